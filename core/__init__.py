@@ -1,0 +1,34 @@
+"""Clustering on numpy and SciPy, without QGIS.
+
+The functions load on first use, so that QGIS starts without importing numpy or SciPy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from .errors import ClusteringError
+
+if TYPE_CHECKING:
+    from .hierarchy.agglomerative import agglomerate
+    from .hierarchy.divisive import divide
+    from .partitioning.kmeans import kmeans
+    from .partitioning.pam import pam
+    from .partitioning.som import som
+    from .regions.search import regionalize
+
+__all__ = ["ClusteringError", "agglomerate", "divide", "kmeans", "pam", "regionalize", "som"]
+
+_MODULES = {
+    "agglomerate": ".hierarchy.agglomerative",
+    "divide": ".hierarchy.divisive",
+    "kmeans": ".partitioning.kmeans",
+    "pam": ".partitioning.pam",
+    "som": ".partitioning.som",
+    "regionalize": ".regions.search",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name], __name__), name)

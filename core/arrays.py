@@ -1,0 +1,51 @@
+"""Array types, and the index arithmetic that the vectorised code shares."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Floats = NDArray[np.floating[Any]]
+    Ints = NDArray[np.integer[Any]]
+    Bools = NDArray[np.bool_]
+else:  # numpy.typing is missing from the oldest numpy that QGIS 3.22 ships with
+    Floats = Ints = Bools = np.ndarray
+
+BLOCK_CELLS = 2**18
+
+
+def blocks(rows: int, columns: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:
+    """Slices of the rows of a rows x columns table, each small enough to stay in the cache."""
+    step = max(1, cells // max(1, columns))
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """The runs start, start + 1, ... of the given lengths, end to end."""
+    offsets = np.cumsum(lengths) - lengths
+    return np.repeat(starts - offsets, lengths) + np.arange(int(lengths.sum()))
+
+
+def group_sums(values: Floats, labels: Ints, count: int) -> Floats:
+    """The column sums of each of `count` groups of rows."""
+    return np.column_stack([np.bincount(labels, column, count) for column in values.T])
+
+
+def group_means(values: Floats, labels: Ints, count: int) -> Floats:
+    """The column means of each of `count` groups of rows; 0 for an empty group."""
+    return group_sums(values, labels, count) / np.maximum(np.bincount(labels, minlength=count), 1)[:, None]
+
+
+def by_size(labels: Ints) -> tuple[Ints, Ints]:
+    """Renumber the groups 0..k-1, largest first and ties by earliest row.
+
+    Returns the new labels and, for each new label, the old one.
+    """
+    old, earliest, inverse, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
+    order = np.lexsort((earliest, -sizes))
+    return np.argsort(order)[inverse], old[order]

@@ -1,0 +1,50 @@
+"""Checks of the arguments that all methods share."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from numbers import Integral
+
+import numpy as np
+
+from .arrays import Floats
+from .errors import ClusteringError
+
+# Squares of differences, summed over millions of rows, must stay finite.
+LARGEST_VALUE = 1e100
+
+
+def as_table(values: object) -> Floats:
+    """`values` as a finite n x p array of floats. A flat sequence is one field."""
+    try:
+        table = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ClusteringError(f"The values must be a table of numbers, one row per feature ({error}).") from error
+    if table.ndim == 1:
+        table = table[:, None]
+    if table.ndim != 2 or len(table) < 2 or table.shape[1] < 1:
+        raise ClusteringError(
+            f"Clustering needs a table of at least 2 features and 1 field, but the values have the shape {table.shape}."
+        )
+    usable = np.abs(table) <= LARGEST_VALUE
+    if not usable.all():
+        row, column = np.argwhere(~usable)[0]
+        raise ClusteringError(
+            f"The value in row {row}, column {column} is {table[row, column]}. "
+            "Leave out or fill in the rows with missing, infinite or enormous values."
+        )
+    return np.ascontiguousarray(table)
+
+
+def check_choice(what: str, name: str, choices: Collection[str]) -> None:
+    if name not in choices:
+        raise ClusteringError(f"There is no {what} called {name!r}. Choose one of: {', '.join(choices)}.")
+
+
+def check_cluster_count(n_clusters: int, features: int) -> None:
+    if not isinstance(n_clusters, Integral) or n_clusters < 1:
+        raise ClusteringError(f"The number of clusters must be a whole number from 1 up, not {n_clusters!r}.")
+    if n_clusters > features:
+        raise ClusteringError(
+            f"{n_clusters:,} clusters cannot be made from {features:,} features. Ask for {features:,} or fewer."
+        )

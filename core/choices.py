@@ -1,0 +1,27 @@
+"""The names of the choices, in the order of the tools' lists, and which of them go together."""
+
+from .errors import ClusteringError
+
+DISTANCES = (
+    "euclidean",
+    "sqeuclidean",
+    "manhattan",
+    "mahalanobis",
+    "minkowski",
+    "chord",
+    "pearson",
+    "spearman",
+    "gower",
+)
+LINKAGES = ("ward", "complete", "average", "single", "centroid", "median")
+CENTRE_LINKAGES = ("ward", "centroid", "median")
+SCALINGS = ("zscore", "none", "range", "robust")
+NEIGHBOUR_RULES = ("automatic", "queen", "rook", "thiessen", "band", "nearest", "file")
+
+
+def check_linkage_fits(linkage: str, is_euclidean: bool) -> None:
+    if linkage in CENTRE_LINKAGES and not is_euclidean:
+        raise ClusteringError(
+            f"{linkage.capitalize()} linkage works with cluster centres, which Manhattan, Minkowski and Gower "
+            "distance do not have. Choose complete, average or single linkage, or Euclidean distance."
+        )

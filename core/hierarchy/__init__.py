@@ -1,0 +1,1 @@
+"""Hierarchies: the engines that build a tree, and the tree with its cuts."""

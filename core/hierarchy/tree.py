@@ -1,0 +1,162 @@
+"""The tree that every hierarchy returns, with its cuts and codes.
+
+Nothing here recurses or assumes that heights rise: a tree can be one long chain, and a later merge can be lower.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, by_size
+from ..checks import check_cluster_count
+from ..errors import ClusteringError
+from ..neighbours.graph import check_enough_clusters
+
+CODE_STEPS = 60
+# A height or difference that equals the threshold but for rounding is not above it.
+ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """`merges` is a SciPy linkage matrix in merge order: node `n_leaves + i` is made by row i.
+
+    With detached parts it is a forest, and has one row fewer for each further part.
+    """
+
+    merges: Floats
+    n_leaves: int
+
+    @property
+    def n_parts(self) -> int:
+        return self.n_leaves - len(self.merges)
+
+    @property
+    def n_nodes(self) -> int:
+        return self.n_leaves + len(self.merges)
+
+    @property
+    def heights(self) -> Floats:
+        return self.merges[:, 2]
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """The number of leaves under each node."""
+        return np.concatenate([np.ones(self.n_leaves, np.intp), self.merges[:, 3].astype(np.intp)])
+
+    @cached_property
+    def parents(self) -> Ints:
+        """Each node's parent; a root is its own."""
+        parents = np.arange(self.n_nodes)
+        parents[self.merges[:, :2].astype(np.intp)] = np.arange(self.n_leaves, self.n_nodes)[:, None]
+        return parents
+
+    @cached_property
+    def children(self) -> Ints:
+        """The left and right node of each merge. The left one holds the earliest feature."""
+        pairs = self.merges[:, :2].astype(np.intp)
+        swapped = self._earliest[pairs[:, 0]] > self._earliest[pairs[:, 1]]
+        return np.where(swapped[:, None], pairs[:, ::-1], pairs)
+
+    @cached_property
+    def roots(self) -> Ints:
+        """The top node of each part, by earliest feature."""
+        roots = np.flatnonzero(self.parents == np.arange(self.n_nodes))
+        return roots[np.argsort(self._earliest[roots])]
+
+    @cached_property
+    def starts(self) -> Ints:
+        """The position, from 0, of each node's first leaf in the dendrogram."""
+        left, right = self.children.T
+        steps = np.zeros(self.n_nodes, np.intp)
+        steps[right] = self.sizes[left]
+        steps[self.roots] = np.cumsum(self.sizes[self.roots]) - self.sizes[self.roots]
+        return self._path_sums(steps)
+
+    def join_heights(self) -> Floats:
+        """The height at which each feature first joined another; NaN if it never did."""
+        return np.concatenate([np.full(self.n_leaves, np.nan), self.heights])[self.parents[: self.n_leaves]]
+
+    def node_means(self, values: Floats) -> Floats:
+        """The column means of the features under each node."""
+        sums = np.concatenate([values, np.empty((len(self.merges), values.shape[1]))])
+        for node, (left, right) in enumerate(zip(*self.children.T.tolist()), self.n_leaves):
+            np.add(sums[left], sums[right], out=sums[node])
+        return sums / self.sizes[:, None]
+
+    def mean_gaps(self, values: Floats) -> Floats:
+        """For each merge, the largest difference between the means of its two sides in any column."""
+        means = self.node_means(values - values[0])
+        return np.abs(means[self.children[:, 0]] - means[self.children[:, 1]]).max(axis=1, initial=0.0)
+
+    def codes(self) -> list[str]:
+        """Each node's path from its root: `1.` and then 1 for left or 2 for right, for up to 60 steps."""
+        codes = [""] * self.n_nodes
+        for part, root in enumerate(self.roots.tolist(), 1):
+            codes[root] = f"{part}."
+        downward = zip(range(self.n_nodes - 1, self.n_leaves - 1, -1), *self.children[::-1].T.tolist())
+        for (node, left, right), depth in zip(downward, self._depths[::-1].tolist()):
+            code = codes[node]
+            codes[left], codes[right] = (code + "1", code + "2") if depth < CODE_STEPS else (code, code)
+        return codes
+
+    def cut(self, n_clusters: int) -> Ints:
+        """Labels for exactly `n_clusters` clusters: the last merges are undone. Largest cluster first."""
+        check_cluster_count(n_clusters, self.n_leaves)
+        check_enough_clusters(n_clusters, self.n_parts)
+        return self._labels(np.arange(len(self.merges)) < self.n_leaves - n_clusters)
+
+    def cut_at_height(self, height: float) -> Ints:
+        """Labels from just before the first merge that is higher than `height`."""
+        return self._labels(np.maximum.accumulate(self.heights) <= height * (1 + ROUNDING))
+
+    def cut_at_gap(self, values: Floats, gap: float) -> Ints:
+        """Labels for the largest subtrees in which no merge joined sides whose means differ by more than `gap`."""
+        noise = 8 * np.finfo(float).eps * np.abs(values).max(initial=0.0)
+        kept = [True] * self.n_leaves
+        narrow = self.mean_gaps(values) <= gap * (1 + ROUNDING) + noise
+        for is_narrow, left, right in zip(narrow.tolist(), *self.children.T.tolist()):
+            kept.append(is_narrow and kept[left] and kept[right])
+        return self._labels(np.array(kept[self.n_leaves :], bool))
+
+    def cut_at_depth(self, digits: int) -> Ints:
+        """Labels for the features whose codes share their part and the first `digits` digits."""
+        check_code_depth(digits)
+        return self._labels(self._depths[self.n_leaves :] >= digits)
+
+    @cached_property
+    def _earliest(self) -> Ints:
+        earliest = list(range(self.n_leaves))
+        for one, other in zip(*self.merges[:, :2].astype(np.intp).T.tolist()):
+            earliest.append(min(earliest[one], earliest[other]))
+        return np.array(earliest)
+
+    @cached_property
+    def _depths(self) -> Ints:
+        return self._path_sums((self.parents != np.arange(self.n_nodes)).astype(np.intp))
+
+    def _path_sums(self, steps: Ints) -> Ints:
+        """The sum of `steps` from each node up to its root, by doubling the reach of every pointer."""
+        top = self.n_nodes
+        above = np.append(np.where(self.parents == np.arange(top), top, self.parents), top)
+        sums = np.append(steps, 0)
+        while above.min() < top:
+            sums += sums[above]
+            above = above[above]
+        return sums[:top]
+
+    def _labels(self, kept: Bools) -> Ints:
+        """The clusters made by the kept merges, which must include all merges below them."""
+        is_kept = np.concatenate([np.zeros(self.n_leaves, bool), kept])
+        tops = np.where(is_kept[self.parents], self.parents, np.arange(self.n_nodes))
+        while not np.array_equal(higher := tops[tops], tops):
+            tops = higher
+        return by_size(tops[: self.n_leaves])[0]
+
+
+def check_code_depth(digits: float) -> None:
+    if not 0 <= digits <= CODE_STEPS or digits != int(digits):
+        raise ClusteringError(f"A cut by code takes a whole number of digits from 0 to {CODE_STEPS}, not {digits:g}.")

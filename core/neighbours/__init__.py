@@ -1,0 +1,1 @@
+"""Which features are neighbours: one module per rule, all returning one kind of graph."""
