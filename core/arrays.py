@@ -49,3 +49,15 @@ def by_size(labels: Ints) -> tuple[Ints, Ints]:
     old, earliest, inverse, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
     order = np.lexsort((earliest, -sizes))
     return np.argsort(order)[inverse], old[order]
+
+
+def members(labels: Ints, count: int) -> list[Ints]:
+    """The rows of each of `count` groups, in order."""
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels, minlength=count))[:-1])
+
+
+def sample_rows(count: int, most: int) -> Ints:
+    """All rows or, if there are too many, `most` of them: in order, and the same ones every time."""
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))

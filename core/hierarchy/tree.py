@@ -5,6 +5,7 @@ Nothing here recurses or assumes that heights rise: a tree can be one long chain
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -108,6 +109,24 @@ class Tree:
         check_cluster_count(n_clusters, self.n_leaves)
         check_enough_clusters(n_clusters, self.n_parts)
         return self._labels(np.arange(len(self.merges)) < self.n_leaves - n_clusters)
+
+    def crown(self, n_clusters: int) -> tuple[Ints, Tree]:
+        """The cut into `n_clusters`, and the small tree above the cut, whose leaves are those clusters."""
+        labels = self.cut(n_clusters)
+        merges = self.merges[self.n_leaves - n_clusters :].copy()
+        nodes = merges[:, :2].astype(np.intp)
+        first_above = 2 * self.n_leaves - n_clusters
+        merges[:, :2] = np.where(nodes < first_above, labels[self._earliest[nodes]], nodes - first_above + n_clusters)
+        sizes = [1] * n_clusters
+        for one, other in merges[:, :2].astype(np.intp).tolist():
+            sizes.append(sizes[one] + sizes[other])
+        merges[:, 3] = sizes[n_clusters:]
+        return labels, Tree(merges, n_clusters)
+
+    def cuts(self, counts: Sequence[int]) -> Iterator[Ints]:
+        """Labels for several numbers of clusters, for little more than the price of one cut."""
+        labels, crown = self.crown(max(counts))
+        return (crown.cut(count)[labels] for count in counts)
 
     def cut_at_height(self, height: float) -> Ints:
         """Labels from just before the first merge that is higher than `height`."""

@@ -1,0 +1,56 @@
+"""How far two clusterings of the same features agree. A label of -1 marks a feature without a cluster."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+from .arrays import Ints
+
+
+@dataclass(frozen=True)
+class Comparison:
+    compared: int  # features with a cluster in both
+    differing: int
+    adjusted_rand: float
+    partners: Ints  # for each of the other's clusters, the reference's cluster that it matches; -1 for none
+    table: sparse.csr_matrix  # features by reference cluster and other cluster
+
+
+def compare(reference: Ints, other: Ints) -> Comparison:
+    """Match the clusters one to one so that as many features as possible agree."""
+    both = (reference >= 0) & (other >= 0)
+    compared = int(both.sum())
+    table = sparse.csr_matrix(
+        (np.ones(compared), (reference[both], other[both])), shape=(reference.max() + 1, other.max() + 1)
+    )
+    partners = _best_partners(table)
+    differing = int((partners[other[both]] != reference[both]).sum())
+    return Comparison(compared, differing, _adjusted_rand(table), partners, table)
+
+
+def _best_partners(table: sparse.csr_matrix) -> Ints:
+    rows, columns = table.shape
+    gains = table.copy()
+    gains.data += 1
+    # The solver matches every row and takes 0 for "no edge": each row gets a spare column worth 1, "no partner".
+    matched_rows, matched = min_weight_full_bipartite_matching(
+        sparse.hstack([gains, sparse.identity(rows)], format="csr"), maximize=True
+    )
+    partners = np.full(columns + rows, -1)
+    partners[matched] = matched_rows
+    return partners[:columns]
+
+
+def _adjusted_rand(table: sparse.csr_matrix) -> float:
+    def pairs(counts: object) -> float:
+        sizes = np.asarray(counts)
+        return float((sizes * (sizes - 1)).sum() / 2)
+
+    in_rows, in_columns = pairs(table.sum(axis=1)), pairs(table.sum(axis=0))
+    by_chance = in_rows * in_columns / max(pairs(table.sum()), 1.0)
+    at_best = (in_rows + in_columns) / 2
+    return 1.0 if at_best == by_chance else (pairs(table.data) - by_chance) / (at_best - by_chance)

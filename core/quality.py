@@ -1,0 +1,117 @@
+"""How well labels fit the values, and which number of clusters fits best."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .arrays import Floats, Ints, blocks, group_means, members, sample_rows
+from .distances import Space
+from .neighbours.graph import Graph
+
+if TYPE_CHECKING:
+    from .hierarchy.tree import Tree
+
+MOST_CHOSEN = 20
+EXACT_SILHOUETTE = 2000
+SILHOUETTE_PAIRS = 2e7
+
+
+def sums_of_squares(values: Floats, labels: Ints) -> tuple[Floats, Floats]:
+    """The sums of squares between and within the clusters, by column."""
+    centred = values - values[0]
+    centred -= centred.mean(axis=0)
+    means = group_means(centred, labels, int(labels.max()) + 1)
+    centred -= means[labels]
+    return np.bincount(labels) @ means**2, np.einsum("ij,ij->j", centred, centred)
+
+
+def explained(values: Floats, labels: Ints) -> float:
+    """The between-cluster share of the total sum of squares."""
+    between, within = (float(sums.sum()) for sums in sums_of_squares(values, labels))
+    return between / (between + within) if between > 0 else 0.0
+
+
+def pseudo_f(values: Floats, labels: Ints) -> float:
+    """The Calinski-Harabasz index: variance between the clusters over variance within. Infinite for a perfect fit."""
+    count = int(labels.max()) + 1
+    if not 1 < count < len(values):
+        return float("nan")
+    between, within = (float(sums.sum()) for sums in sums_of_squares(values, labels))
+    if within <= 1e-20 * between:
+        return float("inf")
+    return between / (count - 1) / (within / (len(values) - count))
+
+
+def silhouette(space: Space, labels: Ints, rivals: Graph | None = None) -> float:
+    """The mean silhouette width; exact up to 2,000 features and estimated from samples above.
+
+    With `rivals`, a graph of clusters, a feature is compared only with the clusters linked to its own.
+    """
+    count = int(labels.max()) + 1
+    if not 1 < count < len(space):
+        return float("nan")
+    # Sampling each cluster on its own keeps the small ones in the picture.
+    most = len(space) if len(space) <= EXACT_SILHOUETTE else max(8, EXACT_SILHOUETTE // count)
+    groups = [rows[sample_rows(len(rows), most)] for rows in members(labels, count)]
+    sizes = np.array([len(rows) for rows in groups])
+    witnesses = np.concatenate(groups)
+    is_witness = np.bincount(witnesses, minlength=len(space))
+    witness_points = space.points[witnesses]
+    judged = sample_rows(len(space), int(np.clip(SILHOUETTE_PAIRS / len(witnesses), 100, EXACT_SILHOUETTE)))
+    widths = []
+    for block in blocks(len(judged), len(witnesses)):
+        rows = judged[block]
+        own = (np.arange(len(rows)), labels[rows])
+        sums = np.add.reduceat(space.cross(space.points[rows], witness_points), np.cumsum(sizes) - sizes, axis=1)
+        inside = sums[own] / np.maximum(sizes[own[1]] - is_witness[rows], 1)
+        means = sums / sizes
+        means[own] = np.inf
+        if rivals is not None:
+            means[~rivals[own[1]].toarray() & (np.diff(rivals.indptr)[own[1]] > 0)[:, None]] = np.inf
+        widths.append(np.where(sizes[own[1]] > 1, relative_gap(inside, means.min(axis=1)), 0.0))
+    return float(np.concatenate(widths).mean())
+
+
+def relative_gap(own: Floats, other: Floats) -> Floats:
+    """(other - own) / the larger of the two, and 0 where both are 0."""
+    larger = np.maximum(own, other)
+    return (other - own) / np.where(larger == 0, 1.0, larger)
+
+
+def candidate_counts(features: int, parts: int = 1) -> range:
+    """The numbers of clusters worth trying. Indices mislead once clusters hold fewer than three features."""
+    fewest = max(2, parts)
+    return range(fewest, max(fewest, min(fewest + MOST_CHOSEN - 2, features // 3)) + 1)
+
+
+def deciding_index(space: Space, contiguous: bool) -> str:
+    """The index that chooses the number of clusters.
+
+    Where the values lie along one line, free clusters can always be sliced thinner and pseudo-F rises without end.
+    """
+    spreads = principal_spreads(space)
+    return "silhouette" if not contiguous and spreads[0] ** 2 > 0.95 * (spreads**2).sum() else "pseudo-F"
+
+
+def principal_spreads(space: Space) -> Floats:
+    """The standard deviations along the principal axes, largest first."""
+    points = space.points[sample_rows(len(space), EXACT_SILHOUETTE)]
+    return np.linalg.svd(points - points.mean(axis=0), compute_uv=False) / np.sqrt(len(points))
+
+
+def choose_count(space: Space, counts: Sequence[int], labellings: Iterable[Ints], contiguous: bool) -> int:
+    """The count whose labelling scores best; the smallest among equals."""
+    if deciding_index(space, contiguous) == "silhouette":
+        scores = [silhouette(space, labels) for labels in labellings]
+    else:
+        scores = [pseudo_f(space.points, labels) for labels in labellings]
+    return counts[int(np.argmax(np.where(np.isnan(scores), -np.inf, scores)))]
+
+
+def choose_cut(values: Floats, tree: Tree) -> int:
+    """The best number of regions to cut a constrained tree into."""
+    counts = candidate_counts(tree.n_leaves, tree.n_parts)
+    return choose_count(Space(values), counts, tree.cuts(counts), contiguous=True)
