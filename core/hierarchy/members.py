@@ -1,0 +1,127 @@
+"""The greatest or the summed distance between the members of two clusters, for many pairs of clusters at once.
+
+Small pairs are laid end to end and done together. A cluster with more to do gets one `cdist` against the members of
+all its partners. Memory stays within a block, whatever the sizes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Callable
+
+import numpy as np
+
+from ..arrays import BLOCK_CELLS, Floats, Ints, blocks, ranges
+from ..distances import Space
+
+# From this many distances on, a call of its own pays; from the second, so does pruning.
+OWN_CALL_CELLS = 600
+PRUNING_CELLS = 20_000
+
+# Called often during long work, so that the user can cancel.
+Tick = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Members:
+    """Cluster i holds the `counts[i]` points of `space` from row `starts[i]`, each standing for `weights` features."""
+
+    space: Space
+    starts: Ints
+    counts: Ints
+    weights: Floats | None = None
+
+    @classmethod
+    def from_labels(cls, space: Space, labels: Ints, weights: Floats | None = None) -> Members:
+        order, counts = np.argsort(labels, kind="stable"), np.bincount(labels)
+        grouped = Space(space.points.take(order, axis=0), space.order, space.squared)
+        return cls(grouped, np.cumsum(counts) - counts, counts, None if weights is None else weights[order])
+
+    def farthest(self, these: Ints, those: Ints, tick: Tick) -> Floats:
+        """The greatest norm between each of `these` clusters and the one of `those` in the same place."""
+        large = self.counts[these] * self.counts[those] > PRUNING_CELLS
+        norms = np.empty(len(these))
+        norms[~large] = self._reduce(np.maximum, None, these[~large], those[~large], tick)
+        for pair in np.flatnonzero(large):
+            norms[pair] = farthest_norm(self.space, self._points(these[pair]), self._points(those[pair]), tick)
+        return norms
+
+    def summed(self, these: Ints, those: Ints, tick: Tick) -> Floats:
+        """The weighted sum of the norms between each of `these` clusters and the one of `those` in the same place."""
+        return self._reduce(np.add, self.weights, these, those, tick)
+
+    def _points(self, cluster: int) -> Floats:
+        return self.space.points[self.starts[cluster] : self.starts[cluster] + self.counts[cluster]]
+
+    def _reduce(self, join: np.ufunc, weights: Floats | None, these: Ints, those: Ints, tick: Tick) -> Floats:
+        totals = np.empty(len(these))
+        order = np.argsort(these, kind="stable")
+        these, those = these[order], those[order]
+        cells = self.counts[these] * self.counts[those]
+        edges = np.append(np.flatnonzero(np.diff(these, prepend=-1)), len(these))
+        busy = np.diff(np.append(0, np.cumsum(cells))[edges]) >= OWN_CALL_CELLS
+        for start, end in zip(edges[:-1][busy].tolist(), edges[1:][busy].tolist()):
+            totals[order[start:end]] = self._against(join, weights, these[start], those[start:end], tick)
+        small = np.flatnonzero(np.repeat(~busy, np.diff(edges)))
+        for run in runs(cells[small], BLOCK_CELLS // (4 * self.space.points.shape[1])):
+            tick()
+            totals[order[small[run]]] = self._together(join, weights, these[small[run]], those[small[run]])
+        return totals
+
+    def _together(self, join: np.ufunc, weights: Floats | None, these: Ints, those: Ints) -> Floats:
+        heights, widths = self.counts[these], self.counts[those]
+        row_widths = np.repeat(widths, heights)
+        left = np.repeat(ranges(self.starts[these], heights), row_widths)
+        right = ranges(np.repeat(self.starts[those], heights), row_widths)
+        norms = self.space.norms(self.space.points.take(left, axis=0) - self.space.points.take(right, axis=0))
+        if weights is not None:
+            norms *= weights[left] * weights[right]
+        return join.reduceat(norms, np.cumsum(heights * widths) - heights * widths)
+
+    def _against(self, join: np.ufunc, weights: Floats | None, cluster: int, those: Ints, tick: Tick) -> Floats:
+        counts = self.counts[those]
+        columns = ranges(self.starts[those], counts)
+        here, there = self._points(cluster), self.space.points.take(columns, axis=0)
+        totals = np.zeros(len(columns))
+        for rows in blocks(len(here), len(columns)):
+            tick()
+            norms = self.space.cross_norms(here[rows], there)
+            if weights is not None:
+                norms *= weights[self.starts[cluster] :][rows, None]
+            join(totals, join.reduce(norms, axis=0), out=totals)
+        if weights is not None:
+            totals *= weights[columns]
+        return join.reduceat(totals, np.cumsum(counts) - counts)
+
+
+def farthest_norm(space: Space, these: Floats, those: Floats, tick: Tick) -> float:
+    """The greatest norm between one of `these` points and one of `those`.
+
+    Two points are no farther apart than the sum of their distances from any centre. The middle of a pair that is
+    already far apart makes a centre that rules out nearly all the others.
+    """
+    one = these[space.cross_norms(those[:1], these).argmax()]
+    other = those[space.cross_norms(one[None], those).argmax()]
+    from_other = space.cross_norms(other[None], these)[0]
+    best = float(from_other.max())
+    centre = (these[from_other.argmax()] + other)[None] / 2
+    these_out, those_out = space.cross_norms(centre, these)[0], space.cross_norms(centre, those)[0]
+    outermost = np.flatnonzero(these_out + those_out.max() > best)
+    outermost = outermost[np.argsort(-these_out[outermost])]
+    while len(outermost):
+        tick()
+        partners = those[those_out + these_out[outermost[0]] > best]
+        if not len(partners):
+            break
+        step = max(1, BLOCK_CELLS // 4 // len(partners))
+        best = max(best, float(space.cross_norms(these[outermost[:step]], partners).max()))
+        outermost = outermost[step:]
+    return best
+
+
+def runs(amounts: Ints, most: int) -> Iterator[slice]:
+    """Slices of consecutive items whose amounts add up to about `most`."""
+    passed = np.cumsum(amounts) // max(1, most)
+    starts = np.flatnonzero(np.diff(passed, prepend=-1)).tolist()
+    return (slice(start, end) for start, end in zip(starts, [*starts[1:], len(amounts)]))
