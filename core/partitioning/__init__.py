@@ -1,0 +1,1 @@
+"""Methods that divide the features into a given number of clusters: k-means, PAM and self-organising maps."""

@@ -1,0 +1,137 @@
+"""Lloyd's iteration for k-means, on many runs at once, and Hartigan's transfers that finish it.
+
+Each point goes to its nearest centre and each centre to the mean of its points. Two things make that fast:
+
+- A point is measured again only when the centres have drifted as far as the gap between its two nearest (Hamerly).
+- While the means keep their direction, the centres are thrown ahead of them, which crosses plateaus in far fewer
+  steps. A run ends only when its centres are the means themselves and no point moves.
+
+An iteration takes O(n k p) at worst; memory is O(n) per run.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .cloud import Cloud, least_in_groups, squares, tally
+
+MOMENTUM = 0.7
+
+
+class Runs(NamedTuple):
+    """Partitions of one cloud, each with the means of its clusters."""
+
+    centres: Floats
+    labels: Ints
+    inertia: Floats
+    converged: bool
+
+
+def lloyd(cloud: Cloud, centres: Floats, max_iterations: int, tolerance: float = 0.0) -> Runs:
+    """Iterate until no point moves, or until a step gains less than the share `tolerance` of the inertia."""
+    found = cloud.nearest(centres)
+    clusters = _Clusters(cloud, found.first, centres)
+    expiry = np.sqrt(found.far) - np.sqrt(found.near)
+    negligible = tolerance * (found.near @ cloud.weights)
+    drift = np.zeros((len(centres), 1))
+    means = centres
+    converged = False
+    for iteration in range(max_iterations):
+        previous, means = means, clusters.means()
+        pull, step = means - centres, means - previous
+        gain = np.einsum("rk,rk->r", squares(pull), clusters.sizes)
+        converged = bool((gain <= negligible).all())
+        if converged:
+            break
+        is_steady = (np.einsum("rkp,rkp->rk", pull, step) > 0) & (iteration > 0)
+        ahead = means + MOMENTUM * is_steady[:, :, None] * step
+        drift += np.sqrt(np.sort(squares(ahead - centres))[:, -2:]).sum(axis=1, keepdims=True)
+        centres = ahead
+        rows = np.flatnonzero((expiry <= drift).any(axis=0))
+        everyone = 4 * len(rows) > 3 * len(cloud)
+        found = cloud.nearest(centres, None if everyone else rows)
+        at = slice(None) if everyone else rows
+        expiry[:, at] = np.sqrt(found.far) - np.sqrt(found.near) + drift
+        runs, moved = np.divmod(np.flatnonzero(found.first != clusters.labels[:, at]), max(found.first.shape[1], 1))
+        clusters.move(runs, moved if everyone else rows[moved], found.first[runs, moved])
+        if clusters.fill_empty(centres):
+            expiry[:] = 0
+    return clusters.result(converged)
+
+
+def transfer(cloud: Cloud, start: Runs, max_rounds: int) -> Runs:
+    """Move single points to their runner-up wherever that pays once both means have followed (Hartigan).
+
+    Lloyd's iteration misses such moves, because a point pulls its own mean toward itself. Each cluster takes part in
+    one move a round, so the gains add up exactly.
+    """
+    clusters = _Clusters(cloud, start.labels.copy(), start.centres)
+    count = start.centres.shape[1]
+    offsets = np.arange(len(start.labels))[:, None] * count
+    for _ in range(max_rounds):
+        found = cloud.nearest(clusters.means())
+        own, other = clusters.sizes.take(found.first + offsets), clusters.sizes.take(found.second + offsets)
+        rest = own - cloud.weights
+        saved = found.near * own * (rest > 0) / np.where(rest > 0, rest, 1)
+        gains = cloud.weights * (saved * (1 - 1e-3) - found.far * other / (other + cloud.weights))
+        is_misplaced = found.first != clusters.labels
+        runs, rows = np.nonzero((gains > 0) | is_misplaced)
+        if not len(rows):
+            break
+        targets = np.where(is_misplaced, found.first, found.second)[runs, rows]
+        ends = np.column_stack([clusters.labels[runs, rows], targets]) + offsets[runs]
+        best_at_an_end = least_in_groups(np.repeat(-gains[runs, rows], 2), ends.ravel()) // 2
+        chosen = (np.bincount(best_at_an_end, minlength=len(rows)) == 2) | is_misplaced[runs, rows]
+        clusters.move(runs[chosen], rows[chosen], targets[chosen])
+        clusters.fill_empty(start.centres)
+    return clusters.result(converged=False)
+
+
+class _Clusters:
+    """The labels of several runs, with each cluster's sum and size kept in step. No cluster is left empty."""
+
+    def __init__(self, cloud: Cloud, labels: Ints, centres: Floats) -> None:
+        self.cloud = cloud
+        self.labels = labels
+        self.shape = centres.shape
+        self._add_up()
+        self.fill_empty(centres)
+
+    def _add_up(self) -> None:
+        runs, count, _ = self.shape
+        groups = self.labels.T + np.arange(runs) * count
+        weights = np.repeat(self.cloud.weights, runs)
+        self.sums = tally(self.cloud.points, groups, weights, runs * count).reshape(self.shape)
+        self.sizes = np.bincount(groups.ravel(), weights, runs * count).reshape(runs, count)
+
+    def means(self) -> Floats:
+        return self.sums / self.sizes[:, :, None]
+
+    def move(self, runs: Ints, rows: Ints, targets: Ints) -> None:
+        groups = np.column_stack([targets, self.labels[runs, rows]]) + runs[:, None] * self.shape[1]
+        weights = self.cloud.weights[rows, None] * (1, -1)
+        self.sums += tally(self.cloud.points.take(rows, axis=0), groups, weights, self.sizes.size).reshape(self.shape)
+        self.sizes += np.bincount(groups.ravel(), weights.ravel(), self.sizes.size).reshape(self.sizes.shape)
+        self.labels[runs, rows] = targets
+
+    def fill_empty(self, centres: Floats) -> bool:
+        """Give each empty cluster one of the points that lie farthest from their centres. Says if there was any."""
+        is_empty = self.sizes < 0.5  # every point weighs 1 or more
+        if not is_empty.any():
+            return False
+        for run in np.flatnonzero(is_empty.any(axis=1)):
+            labels, empty = self.labels[run], np.flatnonzero(is_empty[run])
+            distances = self.cloud.squares_to(centres[run], labels)
+            distances[least_in_groups(distances, labels)] = -1  # so that each cluster keeps a point
+            labels[np.argsort(-distances, kind="stable")[: len(empty)]] = empty
+        self._add_up()
+        return True
+
+    def result(self, converged: bool) -> Runs:
+        self._add_up()  # afresh, without the rounding that the moves left
+        means = self.means()
+        distances = np.array([self.cloud.squares_to(*run) for run in zip(means, self.labels)])
+        return Runs(means, self.labels, distances @ self.cloud.weights, converged)

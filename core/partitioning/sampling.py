@@ -1,0 +1,71 @@
+"""Random choices that favour remote points: k-means++ centres, and samples that stand in for a large cloud."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ..arrays import Floats, Ints
+from .cloud import Cloud
+
+GROWTH = 4
+
+
+def first_centres(cloud: Cloud, runs: int, count: int, random: np.random.Generator) -> Floats:
+    """Greedy k-means++ starts: runs x count x p."""
+    centres = cloud.points[_draw(np.tile(cloud.weights, (runs, 1)), 1, random)]
+    return add_centres(cloud, centres, cdist(centres[:, 0], cloud.points, "sqeuclidean"), count - 1, random)
+
+
+def add_centres(cloud: Cloud, centres: Floats, near: Floats, extra: int, random: np.random.Generator) -> Floats:
+    """Add centres one by one, each the best of a few points drawn in proportion to `near`, their squared distance."""
+    runs, count, _ = centres.shape
+    trials = 2 + int(np.log(count + extra))
+    weights = cloud.weights.astype(np.float32)
+    added = [centres]
+    for _ in range(extra):
+        drawn = cloud.points[_draw(near * cloud.weights, trials, random)]
+        after = cloud.rough_squares(drawn).reshape(runs, trials, -1)
+        np.minimum(after, (near / cloud.unit**2).astype(np.float32)[:, None], out=after)
+        best = drawn[np.arange(runs), (after @ weights).argmin(axis=1)]
+        near = np.minimum(near, cdist(best, cloud.points, "sqeuclidean"))
+        added.append(best[:, None])
+    return np.concatenate(added, axis=1)
+
+
+def growing_samples(cloud: Cloud, count: int, smallest: int, random: np.random.Generator) -> list[tuple[Cloud, Ints]]:
+    """Nested samples, each with its points' places in the cloud, from about `smallest` points up to the whole cloud.
+
+    A point's chance grows with its weight, its distance from a rough set of `count` centres and the rarity of its
+    cluster, so that a handful of outliers is not missed. It then weighs as much more as it was unlikely.
+    """
+    whole = (cloud, np.arange(len(cloud)))
+    if len(cloud) < 2 * smallest:
+        return [whole]
+    rows = random.choice(len(cloud), smallest, replace=False)
+    found = cloud.nearest(first_centres(Cloud(cloud.points[rows], cloud.weights[rows], cloud.meter), 1, count, random))
+    labels, costs = found.first[0], found.near[0] * cloud.weights
+    rarity = cloud.weights / np.bincount(labels, cloud.weights)[labels]
+    importance = sum(_shares(part) for part in (cloud.weights, costs, rarity)) / 3
+    # A point is in every sample larger than its threshold.
+    thresholds = random.random(len(cloud)) / importance
+    samples = []
+    size = smallest
+    while 2 * size <= len(cloud):
+        rows = np.union1d(np.flatnonzero(thresholds < size), rows[:count] if not samples else samples[0][1])
+        weights = cloud.weights[rows] / np.minimum(size * importance[rows], 1)
+        samples.append((Cloud(cloud.points.take(rows, axis=0), weights, cloud.meter), rows))
+        size *= GROWTH
+    return [*samples, whole]
+
+
+def _shares(amounts: Floats) -> Floats:
+    return amounts / np.maximum(amounts.sum(axis=-1, keepdims=True), np.finfo(float).tiny)
+
+
+def _draw(amounts: Floats, count: int, random: np.random.Generator) -> Ints:
+    """For each row, `count` columns drawn in proportion to their amounts."""
+    runs, columns = amounts.shape
+    # Each row's shares sum to 1, so one search of one running total serves all rows.
+    places = np.searchsorted(np.cumsum(_shares(amounts)), random.random((runs, count)) + np.arange(runs)[:, None])
+    return np.clip(places - np.arange(runs)[:, None] * columns, 0, columns - 1)

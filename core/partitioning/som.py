@@ -1,0 +1,171 @@
+"""Self-organising maps, in two models.
+
+- "map": a sheet of neurons that bends through the data. Each neuron takes the class of the nearest k-means centre, and
+  each feature the class of its winning neuron.
+- "classes": one neuron per class, of which only the winner learns. Each starts on a typical feature of one k-means
+  cluster, since a neuron that starts in the wrong group never leaves it, and ends on the centre of its class.
+
+An epoch takes O(n m p) for m neurons; memory is O((n + m) p).
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, by_size
+from ..checks import as_table, check_choice, check_cluster_count
+from ..distances import middle_values
+from ..errors import ClusteringError
+from ..progress import Progress
+from .cloud import Cloud, Nearest, merge_equal_rows, squares
+from .grid import TOPOLOGIES, Grid
+from .kmeans import MAX_ITERATIONS, best_partition
+from .lloyd import lloyd
+from .meter import Meter
+from .settings import check_count, random_numbers
+from .training import error, flat_sheet, shrinking_radii, train_batch, train_online
+
+MODELS = ("map", "classes")
+TRAININGS = ("batch", "online")
+MAX_NEURONS = 100_000
+MAX_SIDE = 2_000
+MAX_EPOCHS = 100_000
+MOST_CHOSEN_NEURONS = 400
+LEAST_CHOSEN_NEURONS_PER_CLASS = 4
+# A feature this many times nearer to its own class centre than to any other belongs to that class beyond doubt.
+CLEARLY_NEARER = 3
+
+
+@dataclass(frozen=True)
+class Som:
+    labels: Ints
+    weights: Floats
+    winners: Ints
+    neuron_classes: Ints
+    grid: Grid
+    errors: Floats  # after each epoch, half the sum of squared distances to the winners
+    quantisation_error: float  # the mean distance to the winner
+    topographic_error: float | None  # the share of rows whose two nearest neurons do not touch
+
+    def hits(self) -> Ints:
+        """How many rows each neuron wins."""
+        return np.bincount(self.winners, minlength=len(self.grid))
+
+    def u_matrix(self) -> Floats:
+        """Each neuron's mean distance to those that it touches."""
+        these, those = self._links_both_ways()
+        distances = np.sqrt(squares(self.weights[these] - self.weights[those]))
+        count = len(self.grid)
+        return np.bincount(these, distances, count) / np.maximum(np.bincount(these, minlength=count), 1)
+
+    def border_neurons(self) -> Bools:
+        """Whether each neuron touches one of another class."""
+        these, those = self._links_both_ways()
+        return np.isin(np.arange(len(self.grid)), these[self.neuron_classes[these] != self.neuron_classes[those]])
+
+    def _links_both_ways(self) -> tuple[Ints, Ints]:
+        lower, higher = self.grid.links()
+        return np.append(lower, higher), np.append(higher, lower)
+
+
+def som(
+    values: object,
+    n_clusters: int,
+    *,
+    model: str = "map",
+    rows: int = 0,
+    columns: int = 0,
+    topology: str = "hexagonal",
+    training: str = "batch",
+    epochs: int = 20,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Som:
+    """Cluster the rows of `values`. `rows` and `columns` are those of the map; 0 chooses, and "classes" ignores them."""
+    table = as_table(values)
+    check_cluster_count(n_clusters, len(table))
+    check_choice("model", model, MODELS)
+    check_choice("topology", topology, TOPOLOGIES)
+    check_choice("training", training, TRAININGS)
+    check_count("epochs", epochs, 1, MAX_EPOCHS)
+    is_map = model == "map"
+    grid = Grid(*(_map_shape(len(table), n_clusters, rows, columns) if is_map else (1, n_clusters)), topology)
+    random = random_numbers(seed)
+    middle = middle_values(table)
+    cloud, _, point_of_row = merge_equal_rows(table - middle, n_clusters, Meter(progress))
+
+    classes = best_partition(cloud, n_clusters, random, 0.2 if is_map else 0.5)
+    centres = classes.centres[0]
+    typical = cloud.central_points(centres, classes.labels[0])
+    weights = flat_sheet(cloud, grid) if is_map else cloud.points[typical]
+    radii = shrinking_radii(grid, epochs) if is_map else np.zeros(epochs)
+    cloud.meter.begin(0.95, len(cloud) * len(grid) * epochs / 2)
+    if training == "batch":
+        weights, errors = train_batch(cloud, grid, weights, radii)
+    else:
+        weights, errors = train_online(cloud, grid, weights, radii, point_of_row, random)
+
+    if is_map:
+        neuron_classes, found = _classify_neurons(cloud, weights, centres, typical)
+        winners = found.first[0]
+        topographic_error = float(np.average(~grid.touch(winners, found.second[0]), weights=cloud.weights))
+    else:
+        settled = lloyd(cloud, weights[None], MAX_ITERATIONS)
+        weights, winners = settled.centres[0], settled.labels[0]
+        neuron_classes, topographic_error = np.arange(n_clusters), None
+    errors[-1] = error(cloud, weights, winners)
+    quantisation_error = float(np.average(np.sqrt(cloud.squares_to(weights, winners)), weights=cloud.weights))
+    winners = winners[point_of_row]
+    labels, order = by_size(neuron_classes[winners])
+    if is_map:
+        neuron_classes = np.argsort(order)[neuron_classes]
+    else:
+        weights, winners = weights[order], labels
+    cloud.meter.finish()
+    return Som(labels, weights + middle, winners, neuron_classes, grid, errors, quantisation_error, topographic_error)
+
+
+def _map_shape(features: int, classes: int, rows: int, columns: int) -> tuple[int, int]:
+    """Where a side is 0, aim at Vesanto's 5 sqrt(n) neurons, within what is quick to train and to read."""
+    check_count("rows of the map", rows, 0, MAX_SIDE)
+    check_count("columns of the map", columns, 0, MAX_SIDE)
+    wanted = min(5 * features**0.5, MOST_CHOSEN_NEURONS)
+    wanted = min(max(wanted, LEAST_CHOSEN_NEURONS_PER_CLASS * classes), features)
+    rows = rows or int(np.ceil(wanted / columns) if columns else round(wanted**0.5))
+    columns = columns or int(np.ceil(wanted / rows))
+    size = f"A map of {rows:,} x {columns:,} has {rows * columns:,} neurons"
+    if rows * columns > MAX_NEURONS or max(rows, columns) > MAX_SIDE:
+        raise ClusteringError(
+            f"{size}, but the limit is {MAX_NEURONS:,}, with {MAX_SIDE:,} to a side. Choose fewer rows or columns."
+        )
+    if rows * columns < classes:
+        raise ClusteringError(f"{size}, too few for {classes:,} clusters. Enlarge the map or ask for fewer clusters.")
+    return rows, columns
+
+
+def _classify_neurons(cloud: Cloud, weights: Floats, centres: Floats, typical: Ints) -> tuple[Ints, Nearest]:
+    """Each neuron's class, and each point's nearest neurons.
+
+    A small or remote class may have been left without a neuron of its own. It then takes the neuron nearest to its
+    typical point, which moves onto that point in `weights` and so is sure to win it.
+    """
+    own = cloud.nearest(centres[None])
+    is_clear = own.near[0] * CLEARLY_NEARER**2 < own.far[0]
+    neuron_classes = Cloud(weights, np.ones(len(weights)), cloud.meter).nearest(centres[None]).first[0]
+    is_pinned, has_pinned = np.zeros(len(weights), bool), np.zeros(len(centres), bool)
+    while True:
+        found = cloud.nearest(weights[None])
+        labels = neuron_classes[found.first[0]]
+        is_wanting = np.bincount(labels, minlength=len(centres)) == 0
+        is_wanting[own.first[0][is_clear & (labels != own.first[0])]] = True
+        wanting = np.flatnonzero(is_wanting & ~has_pinned)
+        if not len(wanting):
+            return neuron_classes, found
+        for label in wanting:
+            point = cloud.points[typical[label]]
+            neuron = np.where(is_pinned, np.inf, squares(weights - point)).argmin()
+            weights[neuron], neuron_classes[neuron] = point, label
+            is_pinned[neuron] = has_pinned[label] = True
+            cloud.meter.count(len(weights))
