@@ -1,0 +1,125 @@
+"""Neighbours by distance between points.
+
+Points that coincide become one spot. A rule links the spots; then all features on a spot, and on linked spots, are
+neighbours. Links are counted before they are made. Time is n log n plus the links, and memory is linear in the links.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import cKDTree
+
+from ..arrays import Floats, Ints, blocks
+from ..progress import Progress, stage
+from .batches import batches
+from .graph import Graph, from_links, parts
+from .ground import Ground
+from .limits import Links, check_link_count
+from .shapes import RELATIVE_ROUNDING, Shapes
+
+SAMPLING_STEP = 32
+# Equidistant spots beyond the last one wanted that are weighed by their order; a square grid has rings of 8 and 12.
+TIES_WEIGHED = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Spots:
+    """The distinct places of the features' anchors, in the order of their earliest features."""
+
+    xy: Floats
+    places: Floats
+    of_features: Ints
+    # Metres.
+    rounding: float
+
+    @classmethod
+    def of(cls, shapes: Shapes, ground: Ground, progress: Progress) -> Spots:
+        places = ground.places(shapes.anchors, stage(progress, 0, 0.4))
+        rounding = shapes.rounding * ground.unit if ground.is_flat else RELATIVE_ROUNDING * ground.radii[0]
+        # Thinning to one point per cell first keeps the pairs few, however many points coincide.
+        cells = np.floor(places / rounding)
+        order = np.argsort(cells @ np.sqrt([1, 2, 3])[: cells.shape[1]])
+        is_repeat = np.append(False, (np.diff(cells[order], axis=0) == 0).all(axis=1))
+        repeats, kept = np.flatnonzero(is_repeat), order[~is_repeat]
+        progress(0.6)
+        tree = tree_of(places[kept])
+        progress(0.8)
+        close = kept[tree.query_pairs(rounding, output_type="ndarray")]
+        these, those = np.vstack([close, np.column_stack([order[repeats], order[repeats - 1]])]).T
+        _, labels = parts(from_links(len(places), these, those))
+        _, earliest = np.unique(labels, return_index=True)
+        return cls(shapes.anchors[earliest], places[earliest], labels, rounding)
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def spread(self, graph: Graph) -> Graph:
+        """The graph of the features, from that of their spots."""
+        count = len(self.of_features)
+        if len(self) == count:
+            return graph
+        sizes = np.bincount(self.of_features).astype(float)
+        x, y = self.xy[sizes.argmax()]
+        check_link_count(
+            (sizes @ (graph @ sizes) + sizes @ (sizes - 1)) / 2,
+            f"Features on one spot are all neighbours and share their neighbours, and {int(sizes.max()):,} lie at "
+            f"{x:.10g}, {y:.10g}. Merge such features, leave them out, or ask for fewer neighbours.",
+        )
+        members = sparse.csr_matrix((np.ones(count, bool), (np.arange(count), self.of_features)))
+        reached = ((graph + sparse.identity(len(self), bool, "csr")) @ members.T).tocsr()
+        reached.sort_indices()
+        return reached[self.of_features] > sparse.identity(count, bool, "csr")
+
+
+def tree_of(places: Floats) -> cKDTree:
+    return cKDTree(places, balanced_tree=False, compact_nodes=False)
+
+
+def estimate_degrees(tree: cKDTree, radius: float, remedy: str, progress: Progress) -> Ints:
+    """About how many others lie within `radius` of each point, in the tree's order. Refuses far too many at once."""
+    sample = tree.indices[SAMPLING_STEP // 2 :: SAMPLING_STEP]
+    degrees = np.zeros(len(sample) + 1, np.intp)
+    for block in blocks(len(sample), 1, 128):
+        progress(block.start / len(sample))
+        degrees[block] = tree.query_ball_point(tree.data[sample[block]], radius, return_length=True) - 1
+        # The margin leaves close calls to the exact count.
+        check_link_count(0.9 * SAMPLING_STEP * degrees.sum() / 2, remedy)
+    return np.repeat(degrees, SAMPLING_STEP)[: tree.n]
+
+
+def within_band(spots: Spots, radius: float, progress: Progress) -> Graph:
+    found = Links(len(spots), "Choose a shorter distance band, or Thiessen or nearest neighbours.")
+    tree = tree_of(spots.places)
+    degrees = estimate_degrees(tree, radius, found.remedy, stage(progress, 0, 0.1))
+    for batch in batches(degrees + 16, 2**20):
+        progress(0.1 + 0.8 * batch.start / len(spots))
+        rows = tree.indices[batch]
+        pairs = tree_of(spots.places[rows]).sparse_distance_matrix(tree, radius, output_type="ndarray")
+        these, those = rows[pairs["i"]], pairs["j"]
+        found.add(these[these < those], those[these < those])
+    return found.graph()
+
+
+def nearest_spots(spots: Spots, nearest: int, progress: Progress) -> Graph:
+    """Links each spot to its nearest others. Of equally distant ones the earlier wins, whatever the rounding."""
+    count = len(spots)
+    nearest = min(nearest, count - 1)
+    found = Links(count, "Ask for fewer nearest neighbours.")
+    # Whatever the layout, there are half as many links as choices; scattered points make a little more.
+    check_link_count(0.5 * count * nearest, found.remedy)
+    tree = tree_of(spots.places)
+    for block in blocks(count if nearest else 0, nearest + 2):
+        progress(0.9 * block.start / count)
+        rows = tree.indices[block]
+        distances, others = tree.query(spots.places[rows], nearest + 2)
+        cuts = distances[:, nearest, None]
+        tied = np.flatnonzero(distances[:, -1] - cuts[:, 0] <= spots.rounding)
+        if len(tied):
+            distances, candidates = tree.query(spots.places[rows[tied]], nearest + 1 + TIES_WEIGHED)
+            distances = np.where(np.abs(distances - cuts[tied]) <= spots.rounding, cuts[tied], distances)
+            others[tied] = np.take_along_axis(candidates, np.lexsort((candidates, distances))[:, : nearest + 2], 1)
+        found.add(np.repeat(rows, nearest), others[:, 1:-1].ravel())
+    return found.graph()
