@@ -1,4 +1,4 @@
-"""Index arithmetic on groups of unequal size."""
+"""Work in batches, and index arithmetic on groups of unequal size."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..progress import Progress
 
 
 def offsets(sizes: Ints) -> Ints:
@@ -33,3 +34,20 @@ def least_of_each(groups: Ints, values: Floats) -> Ints:
     """For each group that occurs, in ascending order, the position of its first least value."""
     order = np.lexsort((values, groups))
     return order[group_starts(groups[order])]
+
+
+def pair_keys(pairs: Ints) -> Ints:
+    """One number for each pair of a 2 x n array, whichever way round it is."""
+    return np.minimum(*pairs).astype(np.int64) << 32 | np.maximum(*pairs)
+
+
+def rising(progress: Progress) -> Progress:
+    """A callback that never falls, so that work within a batch can report 0 just to let the user cancel."""
+    done = 0.0
+
+    def advance(share: float) -> None:
+        nonlocal done
+        done = max(done, share)
+        progress(done)
+
+    return advance

@@ -10,8 +10,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..progress import Progress
+from .batches import pair_keys
 from .outlines import Contacts, Outlines
 from .segments import Segments, dot, ratio
 
@@ -22,18 +23,19 @@ ENOUGH_OF_SPAN = 0.25
 
 
 def bordering(outlines: Outlines, pairs: Ints, progress: Progress) -> Ints:
-    """Those of the pairs (2 x n) of polygon pieces that are rook neighbours."""
-    pairs = pairs[:, np.argsort(_keys(pairs))]
-    keys = _keys(pairs)
+    """Those of the pairs (2 x n) of pieces that are rook neighbours. For a line or a point, touching is enough."""
+    pairs = pairs[:, np.argsort(pair_keys(pairs))]
+    keys = pair_keys(pairs)
     needed = np.minimum(2 * outlines.reach, ENOUGH_OF_SPAN * np.minimum(*map(outlines.spans, pairs)))
     lengths = np.zeros(len(keys))
     is_link = np.zeros(len(keys), bool)
+    are_areas = outlines.is_area[pairs].all(axis=0)
     undecided = []
     for contacts in outlines.contacts(pairs, progress):
-        rows = np.searchsorted(keys, _keys(contacts.pieces))
+        rows = np.searchsorted(keys, pair_keys(contacts.pieces))
         close, exact = _side_by_side(*outlines.measured(*contacts.numbers), (outlines.reach, outlines.rounding))
         lengths += np.bincount(rows, close, len(keys))
-        is_link[rows[exact > 2 * outlines.rounding]] = True
+        is_link[rows[(exact > 2 * outlines.rounding) | ~are_areas[rows]]] = True
         is_link |= lengths > np.maximum(needed, 2 * outlines.rounding)
         undecided.append(_select(contacts, ~is_link[rows]))
 
@@ -41,19 +43,15 @@ def bordering(outlines: Outlines, pairs: Ints, progress: Progress) -> Ints:
     probes = [(inner, outer, outlines.runs.vertices.take(outlines.first_vertices[inner], axis=1))]
     if undecided:
         contacts = Contacts(*map(np.hstack, zip(*undecided)))
-        probes.append(_probes(outlines, _select(contacts, ~is_link[np.searchsorted(keys, _keys(contacts.pieces))])))
+        probes.append(_probes(outlines, _select(contacts, ~is_link[np.searchsorted(keys, pair_keys(contacts.pieces))])))
     for inner, outer, points in probes:
         inside = np.flatnonzero(outlines.contains(outer, points, progress))
         deep = inside[outlines.is_clear_of(outer[inside], points[:, inside], progress)]
-        is_link[np.searchsorted(keys, _keys(np.array([inner[deep], outer[deep]])))] = True
+        is_link[np.searchsorted(keys, pair_keys(np.array([inner[deep], outer[deep]])))] = True
     return pairs[:, is_link]
 
 
-def _keys(pairs: Ints) -> Ints:
-    return np.minimum(*pairs).astype(np.int64) << 32 | np.maximum(*pairs)
-
-
-def _select(contacts: Contacts, kept: Ints) -> Contacts:
+def _select(contacts: Contacts, kept: Bools) -> Contacts:
     return Contacts(*(values[..., kept] for values in contacts))
 
 
@@ -79,7 +77,7 @@ def _side_by_side(these: Segments, those: Segments, reaches: tuple[float, ...]) 
 
 
 def _probes(outlines: Outlines, contacts: Contacts) -> tuple[Ints, Ints, Floats]:
-    """The ends of the segments in contact, and the points halfway between their contacts: whose, against whom, where."""
+    """The ends of the segments in contact, and the middles between contacts: own piece, other piece, place."""
     numbers, shares, outer = contacts.numbers.ravel(), contacts.shares.ravel(), contacts.pieces[::-1].ravel()
     order = np.lexsort((shares, numbers, outer))
     numbers, shares, outer, inner = numbers[order], shares[order], outer[order], contacts.pieces.ravel()[order]

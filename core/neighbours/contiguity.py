@@ -7,13 +7,11 @@ answer does not rest on the map being clean. Time is n log n in the vertices, pl
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Callable
-
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, blocks
+from ..arrays import Floats, Ints, blocks
 from ..progress import Progress, stage
+from .batches import pair_keys, rising
 from .borders import bordering
 from .graph import Graph
 from .ground import Ground
@@ -36,36 +34,19 @@ def touching(shapes: Shapes, ground: Ground, is_rook: bool, tolerance: float, pr
     found.add(*_exact_matches(shapes, is_rook, stage(progress, 0.05, 0.2)))
     known = found.graph()
     outlines = Outlines(shapes, ground, tolerance, stage(progress, 0.2, 0.35))
-
-    def is_open(these: Ints, those: Ints) -> Bools:
-        return ~np.asarray(known[these, those]).ravel()
-
-    for pairs in touching_pieces(outlines, is_rook, is_open, stage(progress, 0.35, 0.95)):
-        found.add(*outlines.features[pairs])
+    report = rising(stage(progress, 0.35, 0.95))
+    for pairs in outlines.candidates(lambda these, those: ~np.asarray(known[these, those]).ravel(), report):
+        found.add(*outlines.features[(bordering if is_rook else _meeting)(outlines, pairs, report)])
     return found.graph()
 
 
-def touching_pieces(
-    outlines: Outlines, is_rook: bool, wanted: Callable[[Ints, Ints], Bools], progress: Progress
-) -> Iterator[Ints]:
-    """Batches (2 x pairs) of neighbouring pieces, among the pairs of features that are wanted."""
-    done = 0.0
-
-    def advance(share: float) -> None:
-        nonlocal done
-        done = max(done, share)
-        progress(done)
-
-    for pairs in outlines.candidates(wanted, advance):
-        if is_rook:
-            are_areas = outlines.is_area[pairs].all(axis=0)
-            yield bordering(outlines, pairs[:, are_areas], advance)
-            pairs = pairs[:, ~are_areas]
-        for inner, outer in (pairs, pairs[::-1]):
-            corners = outlines.runs.vertices.take(outlines.first_vertices[inner], axis=1)
-            yield np.array([inner, outer])[:, outlines.contains(outer, corners, advance)]
-        for contacts in outlines.contacts(pairs, advance):
-            yield contacts.pieces[:, np.diff(contacts.pieces, prepend=-1).any(axis=0)]
+def _meeting(outlines: Outlines, pairs: Ints, progress: Progress) -> Ints:
+    """Those of the pairs (2 x n) of pieces that are queen neighbours."""
+    is_link = np.zeros(pairs.shape[1], bool)
+    for inner, outer in (pairs, pairs[::-1]):
+        is_link |= outlines.contains(outer, outlines.runs.vertices.take(outlines.first_vertices[inner], 1), progress)
+    keys = [pair_keys(contacts.pieces) for contacts in outlines.contacts(pairs[:, ~is_link], progress)]
+    return pairs[:, is_link | np.isin(pair_keys(pairs), np.concatenate([[-1], *keys]))]
 
 
 def _refuse_crowds(shapes: Shapes, ground: Ground, tolerance: float, remedy: str, progress: Progress) -> None:

@@ -49,9 +49,9 @@ class Outlines:
         self.runs = Runs(shapes, np.ascontiguousarray(shapes.xy.T))
         self._run_pieces = shapes.ring_pieces[self.runs.rings]
         self._margins = self._run_margins()
-        bounds = self.runs.bounds(self._margins / 2)
+        lows, highs = self.runs.boxes
         progress(0.8)
-        self._tree = BoxTree(*bounds, self._run_pieces)
+        self._tree = BoxTree(lows - self._margins / 2, highs + self._margins / 2, self._run_pieces)
         progress(0.9)
         self.pieces = BoxTree(*(corners.take(self._tree.roots, 1) for corners in (self._tree.lows, self._tree.highs)))
         shells = group_starts(shapes.ring_pieces)
@@ -121,10 +121,7 @@ class Outlines:
             origins = points.take(rows, axis=1)
             rays, numbers = self._segments_meeting(pieces[rows], origins, origins + np.array([[np.inf], [0]]))
             x, y = origins.take(rays, axis=1)
-            (x0, y0), (x1, y1) = (
-                self.runs.vertices.take(numbers, 1),
-                self.runs.vertices.take(numbers + 1, 1, mode="clip"),
-            )
+            (x0, y0), (x1, y1) = self.runs.ends(numbers)
             crosses = ((y0 > y) != (y1 > y)) & (x0 + ratio(y - y0, y1 - y0) * (x1 - x0) > x)
             inside[rows] = np.bincount(rays[crosses], minlength=len(rows)) & 1
         return inside
@@ -163,7 +160,7 @@ def _margins(frames: Floats, reach: float) -> Floats:
 
 
 def _wrapped(shapes: Shapes, frames: Floats | None, ground: Ground, reach: float) -> tuple[Shapes, Floats | None, Ints]:
-    """Repeats the features at the western edge of a worldwide map beyond its eastern edge. Gives each one's original."""
+    """Repeats the features at a worldwide map's western edge beyond its eastern one. Gives each one's original."""
     owners = np.arange(len(shapes))
     x = shapes.xy[:, 0]
     east = x.max()

@@ -40,13 +40,9 @@ class Runs:
         self.features = shapes.ring_features[self.rings]
         self._has_next = np.ones(len(shapes.xy), bool)
         self._has_next[ring_lasts] = False
-
-    def bounds(self, margins: Floats | float = 0.0) -> tuple[Floats, Floats]:
-        """The corners of each run's box."""
-        ends = self.vertices.take(self.lasts, axis=1)
-        lows = np.minimum(np.minimum.reduceat(self.vertices, self.firsts, axis=1), ends)
-        highs = np.maximum(np.maximum.reduceat(self.vertices, self.firsts, axis=1), ends)
-        return lows - margins, highs + margins
+        ends = vertices.take(self.lasts, axis=1)
+        # Low and high x d x runs.
+        self.boxes = np.array([f(f.reduceat(vertices, self.firsts, axis=1), ends) for f in (np.minimum, np.maximum)])
 
     def members(self, runs: Ints) -> tuple[Ints, Ints]:
         """The segments of the given runs: the position of each one's run in `runs`, and its number."""
@@ -54,8 +50,8 @@ class Runs:
         return np.repeat(np.arange(len(runs)), sizes), ranges(self.firsts[runs], sizes)
 
     def segments(self, numbers: Ints) -> Segments:
-        starts = self.vertices.take(numbers, axis=1)
-        return Segments(starts, self.vertices.take(numbers + self._has_next[numbers], axis=1) - starts)
+        starts, ends = self.ends(numbers)
+        return Segments(starts, ends - starts)
 
     def close_segments(self, these: Ints, those: Ints, margins: Floats) -> tuple[Ints, Ints, Ints]:
         """For pairs of runs, the pairs of segments whose boxes lie within that pair's margins (d x pairs).
@@ -64,43 +60,29 @@ class Runs:
         """
         pairs, ones = self.members(these)
         other_pairs, others = self.members(those)
-        lows, highs = self._boxes(ones)
-        lows, highs = lows - margins.take(pairs, axis=1), highs + margins.take(pairs, axis=1)
-        other_lows, other_highs = self._boxes(others)
+        boxes, other_boxes = self._boxes(ones), self._boxes(others)
+        widening = np.array([-margins, margins])
+        boxes += widening.take(pairs, axis=2)
         # Most segments miss the other run altogether, which spares pairing them.
-        kept = _meeting_group(lows, highs, pairs, other_lows, other_highs, other_pairs)
-        other_kept = _meeting_group(other_lows, other_highs, other_pairs, lows, highs, pairs)
+        kept = _meeting(boxes, self.boxes.take(those[pairs], axis=2))
+        other_kept = _meeting(other_boxes, (self.boxes.take(these, axis=2) + widening).take(other_pairs, axis=2))
         counts = np.bincount(other_pairs[other_kept], minlength=len(these))
         repeats = counts[pairs[kept]]
         left, right = np.repeat(kept, repeats), other_kept[ranges(offsets(counts)[pairs[kept]], repeats)]
-        close = _meeting(lows, highs, left, other_lows, other_highs, right)
+        close = _meeting(boxes.take(left, axis=2), other_boxes.take(right, axis=2))
         return pairs[left[close]], ones[left[close]], others[right[close]]
 
-    def _boxes(self, numbers: Ints) -> tuple[Floats, Floats]:
-        starts, ends = (
-            self.vertices.take(numbers, axis=1),
-            self.vertices.take(numbers + self._has_next[numbers], axis=1),
-        )
-        return np.minimum(starts, ends), np.maximum(starts, ends)
+    def ends(self, numbers: Ints) -> tuple[Floats, Floats]:
+        return self.vertices.take(numbers, axis=1), self.vertices.take(numbers + self._has_next[numbers], axis=1)
+
+    def _boxes(self, numbers: Ints) -> Floats:
+        starts, ends = self.ends(numbers)
+        return np.array([np.minimum(starts, ends), np.maximum(starts, ends)])
 
 
-def _meeting(lows, highs, rows, other_lows, other_highs, other_rows):
-    result = np.ones(len(other_rows), bool)
-    for low, high, other_low, other_high in zip(lows, highs, other_lows, other_highs):
-        result &= (low[rows] <= other_high[other_rows]) & (other_low[other_rows] <= high[rows])
-    return np.flatnonzero(result)
-
-
-def _meeting_group(lows, highs, groups, other_lows, other_highs, other_groups):
-    starts = offsets(np.bincount(other_groups))[:-1]
-    return _meeting(
-        lows,
-        highs,
-        slice(None),
-        np.minimum.reduceat(other_lows, starts, axis=1),
-        np.maximum.reduceat(other_highs, starts, axis=1),
-        groups,
-    )
+def _meeting(these: Floats, those: Floats) -> Ints:
+    """The positions at which two arrays of boxes (low and high x d x n) overlap."""
+    return np.flatnonzero(((these[0] <= those[1]) & (those[0] <= these[1])).all(axis=0))
 
 
 def dot(these: Floats, those: Floats) -> Floats:

@@ -57,7 +57,7 @@ class Shapes:
         """Features + 1 offsets into the rings."""
         return offsets(np.bincount(self.ring_features, minlength=self.count))
 
-    @property
+    @cached_property
     def dimension(self) -> int:
         return int(self.ring_dimensions.max(initial=0))
 

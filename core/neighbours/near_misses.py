@@ -1,0 +1,93 @@
+"""Finds parts that are detached only by small gaps, and a tolerance that closes those."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..progress import Progress, stage
+from .batches import least_of_each, pair_keys, rising
+from .borders import bordering
+from .graph import Graph, from_links, parts
+from .ground import Ground
+from .outlines import Outlines
+from .rules import CONTACT_RULES, resolve_rule
+from .shapes import Shapes
+from .spanning import spanning_links
+
+# A gap is small below this share of the diagonal of a typical feature, and below these metres: a strait is no slip.
+SMALL_GAP = 0.05
+WIDEST_GAP = 100.0
+
+
+@dataclass(frozen=True)
+class NearMisses:
+    """`count` pairs of features in different parts become neighbours with `tolerance` metres.
+
+    `gap` is the widest gap that has to be closed, in metres.
+    """
+
+    count: int
+    gap: float
+    tolerance: float
+
+
+def suggest_tolerance(
+    graph: Graph, shapes: Shapes, ground: Ground, rule: str, progress: Progress | None = None
+) -> NearMisses | None:
+    """None if no parts are nearly touching, or the rule has no tolerance."""
+    rule = resolve_rule(rule, shapes.dimension)
+    part_count, labels = parts(graph)
+    if rule not in CONTACT_RULES or part_count < 2 or not ground.is_measurable:
+        return None
+    widest = min(SMALL_GAP * _typical_size(shapes, ground), WIDEST_GAP)
+    ends, gaps = _gaps(shapes, ground, labels, rule == "rook", widest, stage(progress, 0, 0.8))
+    if not len(gaps):
+        return None
+    needed = spanning_links(part_count, *labels[ends], gaps)
+    gap = float(gaps[needed].max())
+    tolerance = _round_up(1.5 * gap if gap > shapes.rounding * ground.unit else widest / 1000)
+    if rule == "rook":
+        # Two sides may come closest at one end, and need more than that to run side by side.
+        rows = np.unique(ends[:, needed])
+        involved = shapes.take(rows)
+        while tolerance < widest:
+            closed, _ = _gaps(involved, ground, labels[rows], True, tolerance, stage(progress, 0.8, 0.8))
+            if parts(from_links(part_count, *labels[rows[closed]]))[0] <= part_count - len(needed):
+                break
+            gap, tolerance = tolerance, _round_up(1.5 * tolerance)
+    return NearMisses(int((gaps <= tolerance).sum()), gap, tolerance)
+
+
+def _gaps(
+    shapes: Shapes, ground: Ground, labels: Ints, is_rook: bool, tolerance: float, progress: Progress
+) -> tuple[Ints, Floats]:
+    """The pairs of features (2 x n) in different parts that a tolerance links, and the metres between them."""
+    outlines = Outlines(shapes, ground, tolerance, stage(progress, 0, 0.2))
+    report = rising(stage(progress, 0.2, 1))
+    ends, gaps = [np.empty((2, 0), np.intp)], [np.empty(0)]
+    for pairs in outlines.candidates(lambda these, those: labels[these] != labels[those], report):
+        for contacts in outlines.contacts(bordering(outlines, pairs, report) if is_rook else pairs, report):
+            features = np.sort(outlines.features[contacts.pieces], axis=0)
+            least = least_of_each(pair_keys(features), contacts.gaps)
+            ends.append(features[:, least])
+            gaps.append(contacts.gaps[least] * outlines.metres)
+    all_ends, all_gaps = np.hstack(ends), np.concatenate(gaps)
+    least = least_of_each(pair_keys(all_ends), all_gaps)
+    return all_ends[:, least], all_gaps[least]
+
+
+def _typical_size(shapes: Shapes, ground: Ground) -> float:
+    sample = shapes.take(np.arange(0, len(shapes), 1 + len(shapes) // 1000))
+    starts = sample.ring_starts[sample.feature_starts[:-1]]
+    diagonals = ground.distances(np.minimum.reduceat(sample.xy, starts), np.maximum.reduceat(sample.xy, starts))
+    return float(np.median(diagonals))
+
+
+def _round_up(metres: float) -> float:
+    """The next of 1, 2 or 5 times a power of ten."""
+    exponent = math.floor(math.log10(metres))
+    return next(value for digit in (1, 2, 5, 10) if (value := float(f"{digit}e{exponent}")) >= metres)
