@@ -42,19 +42,23 @@ class Members:
         """The greatest norm between each of `these` clusters and the one of `those` in the same place."""
         large = self.counts[these] * self.counts[those] > PRUNING_CELLS
         norms = np.empty(len(these))
-        norms[~large] = self._reduce(np.maximum, None, these[~large], those[~large], tick)
+        norms[~large] = self._reduce(np.maximum, these[~large], those[~large], tick)
         for pair in np.flatnonzero(large):
             norms[pair] = farthest_norm(self.space, self._points(these[pair]), self._points(those[pair]), tick)
         return norms
 
     def summed(self, these: Ints, those: Ints, tick: Tick) -> Floats:
         """The weighted sum of the norms between each of `these` clusters and the one of `those` in the same place."""
-        return self._reduce(np.add, self.weights, these, those, tick)
+        return self._reduce(np.add, these, those, tick)
+
+    def onward(self, join: np.ufunc, cluster: int, tick: Tick) -> Floats:
+        """The `np.maximum` or `np.add` of the norms to each later cluster, if they lie end to end as `from_labels`."""
+        return self._against(join, cluster, slice(self.starts[cluster + 1], None), self.counts[cluster + 1 :], tick)
 
     def _points(self, cluster: int) -> Floats:
         return self.space.points[self.starts[cluster] : self.starts[cluster] + self.counts[cluster]]
 
-    def _reduce(self, join: np.ufunc, weights: Floats | None, these: Ints, those: Ints, tick: Tick) -> Floats:
+    def _reduce(self, join: np.ufunc, these: Ints, those: Ints, tick: Tick) -> Floats:
         totals = np.empty(len(these))
         order = np.argsort(these, kind="stable")
         these, those = these[order], those[order]
@@ -62,29 +66,32 @@ class Members:
         edges = np.append(np.flatnonzero(np.diff(these, prepend=-1)), len(these))
         busy = np.diff(np.append(0, np.cumsum(cells))[edges]) >= OWN_CALL_CELLS
         for start, end in zip(edges[:-1][busy].tolist(), edges[1:][busy].tolist()):
-            totals[order[start:end]] = self._against(join, weights, these[start], those[start:end], tick)
+            counts = self.counts[those[start:end]]
+            columns = ranges(self.starts[those[start:end]], counts)
+            totals[order[start:end]] = self._against(join, these[start], columns, counts, tick)
         small = np.flatnonzero(np.repeat(~busy, np.diff(edges)))
         for run in runs(cells[small], BLOCK_CELLS // (4 * self.space.points.shape[1])):
             tick()
-            totals[order[small[run]]] = self._together(join, weights, these[small[run]], those[small[run]])
+            totals[order[small[run]]] = self._together(join, these[small[run]], those[small[run]])
         return totals
 
-    def _together(self, join: np.ufunc, weights: Floats | None, these: Ints, those: Ints) -> Floats:
+    def _together(self, join: np.ufunc, these: Ints, those: Ints) -> Floats:
         heights, widths = self.counts[these], self.counts[those]
         row_widths = np.repeat(widths, heights)
         left = np.repeat(ranges(self.starts[these], heights), row_widths)
         right = ranges(np.repeat(self.starts[those], heights), row_widths)
         norms = self.space.norms(self.space.points.take(left, axis=0) - self.space.points.take(right, axis=0))
-        if weights is not None:
-            norms *= weights[left] * weights[right]
+        if self.weights is not None and join is np.add:
+            norms *= self.weights[left] * self.weights[right]
         return join.reduceat(norms, np.cumsum(heights * widths) - heights * widths)
 
-    def _against(self, join: np.ufunc, weights: Floats | None, cluster: int, those: Ints, tick: Tick) -> Floats:
-        counts = self.counts[those]
-        columns = ranges(self.starts[those], counts)
-        here, there = self._points(cluster), self.space.points.take(columns, axis=0)
-        totals = np.zeros(len(columns))
-        for rows in blocks(len(here), len(columns)):
+    def _against(self, join: np.ufunc, cluster: int, columns: Ints | slice, counts: Ints, tick: Tick) -> Floats:
+        """One cluster against the points in `columns`, which belong to clusters of `counts` points."""
+        here = self._points(cluster)
+        there = self.space.points[columns] if isinstance(columns, slice) else self.space.points.take(columns, axis=0)
+        weights = self.weights if join is np.add else None
+        totals = np.zeros(len(there))
+        for rows in blocks(len(here), len(there)):
             tick()
             norms = self.space.cross_norms(here[rows], there)
             if weights is not None:

@@ -1,0 +1,100 @@
+"""Chooses the engine for an input, after merging its equal rows."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.cluster import hierarchy
+
+from ...arrays import Floats, Ints
+from ...choices import CENTRE_LINKAGES
+from ...distances import Space
+from ...errors import ClusteringError
+from ...progress import Progress, stage
+from ..merges import in_height_order, linkage_matrix
+from .centres import centre_merges
+from .clusters import Average, Clusters, Complete, MeanSquare, OverMembers, Ward
+from .line import line_merges
+from .matrix import matrix_merges
+from .rounds import Rounds
+from .single import single_merges
+
+# Up to here SciPy's matrix is the quickest way.
+SMALL = 1200
+MATRIX_CLUSTERS = 3000
+# Beyond this, complete linkage does better by pruning than by a pass over all pairs.
+MATRIX_COMPLETE_ROWS = 50_000
+
+
+def classic_merges(space: Space, linkage: str, progress: Progress) -> Floats:
+    """A SciPy linkage matrix in the order of greedy merging."""
+    merges = _by_scipy(space, linkage) if len(space) <= SMALL else _by_distinct_rows(space, linkage, progress)
+    progress(1.0)
+    return merges
+
+
+def _by_scipy(space: Space, linkage: str) -> Floats:
+    from scipy.spatial.distance import squareform
+    norms = squareform(space.cross_norms(space.points, space.points), checks=False)
+    if linkage not in CENTRE_LINKAGES:
+        return hierarchy.linkage(space.from_norm(norms), linkage)
+    merges = hierarchy.linkage(norms, linkage)
+    merges[:, 2] = space.from_norm(merges[:, 2])
+    return merges
+
+
+def _by_distinct_rows(space: Space, linkage: str, progress: Progress) -> Floats:
+    count = len(space)
+    points = space.points[:, np.ptp(space.points, axis=0) > 0]
+    order, is_repeat = _equal_rows(points, stage(progress, 0, 0.02))
+    # Each repeat joins the node before it, which holds the earlier rows of its kind.
+    chain = np.where(is_repeat, count + np.cumsum(is_repeat) - 1, order)
+    repeats = np.flatnonzero(is_repeat)
+    pairs, heights = np.column_stack([chain[repeats - 1], order[repeats]]), np.zeros(count - 1)
+    starts = np.flatnonzero(~is_repeat)
+    if len(starts) > 1:
+        weights = np.diff(starts, append=count)
+        distinct = Space(points.take(order[starts], axis=0), space.order, space.squared)
+        rest, heights[len(repeats) :] = _merge(distinct, weights.astype(float), linkage, stage(progress, 0.02, 0.99))
+        names = np.append(chain[starts + weights - 1], np.arange(count + len(repeats), 2 * count - 1))
+        pairs = np.concatenate([pairs, names[rest]])
+    progress(0.99)
+    return linkage_matrix(pairs, space.from_norm(heights), count)
+
+
+def _equal_rows(points: Floats, progress: Progress) -> tuple[Ints, Bools]:
+    """An order that puts equal rows together, and which rows then equal the one before."""
+    kinds = np.zeros(len(points), np.int64)
+    for done, column in enumerate(points.T):
+        progress(done / points.shape[1])
+        if kinds.max() < len(points) - 1:
+            kinds = np.unique(kinds * len(points) + np.unique(column, return_inverse=True)[1], return_inverse=True)[1]
+    order = np.argsort(kinds, kind="stable")
+    return order, np.diff(kinds[order], prepend=-1) == 0
+
+
+def _merge(space: Space, weights: Floats, linkage: str, progress: Progress) -> tuple[Ints, Floats]:
+    rule = "mean square" if linkage == "average" and space.squared else linkage
+    if space.points.shape[1] == 1:
+        return line_merges(space.points[:, 0], weights, rule, progress)
+    if rule == "single":
+        return single_merges(space, progress)
+    if rule in ("centroid", "median"):
+        return centre_merges(space, weights if rule == "centroid" else None, progress)
+    share = 0.0
+    def report(done):
+        nonlocal share
+        share = done
+        progress(done)
+    kind = {"ward": Ward, "mean square": MeanSquare, "complete": Complete, "average": Average}[rule]
+    clusters = kind(space, weights, lambda: progress(share))
+    rounds = Rounds(clusters)
+    count = len(space)
+    if isinstance(clusters, OverMembers) and (rule == "average" or count <= MATRIX_COMPLETE_ROWS):
+        rounds.merge_down_to(MATRIX_CLUSTERS, stage(report, 0, 0.4))
+        done = count - len(clusters)
+        rounds.pairs[done:], rounds.node_heights[count + done :] = matrix_merges(
+            clusters, rounds.nodes, rounds.node_heights[rounds.nodes], stage(report, 0.4, 1)
+        )
+    else:
+        rounds.merge_down_to(1, report)
+    return in_height_order(rounds.pairs, rounds.node_heights[count:], count)
