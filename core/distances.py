@@ -9,11 +9,9 @@ from scipy.spatial.distance import cdist
 
 from .arrays import Bools, Floats
 from .checks import as_table, check_choice
-from .choices import DISTANCES
+from .choices import DISTANCES, MAX_POWER
 from .errors import ClusteringError
 
-MAX_CATEGORIES = 500
-MAX_POWER = 20
 # A direction with less than this share of the largest variance is rounding error, not data.
 NEGLIGIBLE_VARIANCE = 1e-10
 

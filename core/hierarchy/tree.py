@@ -13,10 +13,9 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, by_size
 from ..checks import check_cluster_count
-from ..errors import ClusteringError
+from ..choices import CODE_STEPS, check_code_depth
 from ..neighbours.graph import check_enough_clusters
 
-CODE_STEPS = 60
 # A height or difference that equals the threshold but for rounding is not above it.
 ROUNDING = 1e-9
 
@@ -93,6 +92,7 @@ class Tree:
         means = self.node_means(values - values[0])
         return np.abs(means[self.children[:, 0]] - means[self.children[:, 1]]).max(axis=1, initial=0.0)
 
+    @cached_property
     def codes(self) -> list[str]:
         """Each node's path from its root: `1.` and then 1 for left or 2 for right, for up to 60 steps."""
         codes = [""] * self.n_nodes
@@ -174,8 +174,3 @@ class Tree:
         while not np.array_equal(higher := tops[tops], tops):
             tops = higher
         return by_size(tops[: self.n_leaves])[0]
-
-
-def check_code_depth(digits: float) -> None:
-    if not 0 <= digits <= CODE_STEPS or digits != int(digits):
-        raise ClusteringError(f"A cut by code takes a whole number of digits from 0 to {CODE_STEPS}, not {digits:g}.")

@@ -1,0 +1,33 @@
+"""The differences between QGIS 3.22 and later versions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import Qgis, QgsField, QgsProcessingParameters
+from qgis.PyQt.QtCore import QMetaType, QVariant
+
+_VERSION = Qgis.QGIS_VERSION_INT
+_PARAMETERS: Any = QgsProcessingParameters
+
+parameter_as_fields = _PARAMETERS.parameterAsStrings if _VERSION >= 33200 else _PARAMETERS.parameterAsFields
+
+if _VERSION >= 33800:
+    _FIELD_TYPES: dict[type, Any] = {int: QMetaType.Type.Int, float: QMetaType.Type.Double, str: QMetaType.Type.QString}
+else:
+    _FIELD_TYPES = {int: QVariant.Int, float: QVariant.Double, str: QVariant.String}
+
+
+def new_field(name: str, kind: type, length: int = 0) -> QgsField:
+    return QgsField(name, _FIELD_TYPES[kind], len=length)
+
+
+def is_null(value: object) -> bool:
+    """NULL is a QVariant under Qt 5, and None under Qt 6."""
+    return value is None or isinstance(value, QVariant)
+
+
+def load_above(details: Any, level: int) -> None:
+    """Order the layers that a run adds to the project. Before 3.32 they are stacked by name."""
+    if _VERSION >= 33200:
+        details.layerSortKey = level

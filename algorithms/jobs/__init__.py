@@ -1,0 +1,1 @@
+"""What the tools do when they run: read, scale, link, cluster, describe, write, style, report."""

@@ -1,0 +1,127 @@
+"""How a tree was made, stored with the tree so that it can be cut again and matched to its layer.
+
+The stored form is JSON, percent-encoded and split into pieces that fit a shapefile's text field. Each piece starts
+with the format's version.
+"""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+from urllib.parse import quote, unquote
+
+import numpy as np
+from qgis.core import QgsFields
+
+from ...core.arrays import Floats, Ints
+from ...core.errors import ClusteringError
+from ...core.hierarchy.tree import Tree
+from ..layers.features import field_index
+from ..parameters.hierarchy import LINKAGE
+from ..parameters.neighbours import NEIGHBOURHOOD
+from ..parameters.values import CATEGORY_FIELDS, DECIMAL_MARK, DISTANCE, FIELD_WEIGHTS, FIELDS, MISSING, POWER, SCALING
+from .study import Study
+
+VERSION = "v1:"
+PIECE_LENGTH = 240
+# A shapefile keeps at least this much of a name that it has to shorten.
+KEPT_OF_NAME = 7
+
+
+@dataclass(frozen=True)
+class Recipe:
+    leaves: int
+    merges: int
+    contiguous: bool
+    settings: dict[str, Any]
+    # For each field: name, weight, checksum, whether it holds categories, and rank among the names that start alike.
+    fields: list[dict[str, Any]]
+
+    @classmethod
+    def of(cls, study: Study, tree: Tree) -> Recipe:
+        stored = (
+            LINKAGE,
+            SCALING,
+            MISSING,
+            DECIMAL_MARK,
+            DISTANCE,
+            POWER,
+            *(NEIGHBOURHOOD if study.neighbourhood else ()),
+        )
+        layer_fields = study.features.fields
+        fields = []
+        for variable in study.table.variables:
+            name = layer_fields.at(field_index(layer_fields, variable.name)).name()
+            fields.append(
+                {
+                    "name": name,
+                    "rank": _alike(layer_fields, name).index(name),
+                    "weight": variable.weight,
+                    "categories": variable.categories is not None,
+                    "checksum": _checksum(variable.values, tree.starts[: tree.n_leaves]),
+                }
+            )
+        settings = {parameter.name: study.call[parameter] for parameter in stored}
+        return cls(tree.n_leaves, len(tree.merges), study.neighbourhood is not None, settings, fields)
+
+    def pieces(self) -> list[str]:
+        text = quote(json.dumps(asdict(self), separators=(",", ":")), safe='{}[]":,/')
+        return [VERSION + text[start : start + PIECE_LENGTH] for start in range(0, len(text), PIECE_LENGTH)]
+
+    @classmethod
+    def from_pieces(cls, pieces: list[str]) -> Recipe:
+        if pieces and pieces[0].startswith("v") and not pieces[0].startswith(VERSION):
+            raise ClusteringError("The tree was saved by a newer version of Spatial Clustering. Update the plugin.")
+        try:
+            return cls(
+                **json.loads(unquote("".join(piece[len(VERSION) :] for piece in pieces if piece.startswith(VERSION))))
+            )
+        except (ValueError, TypeError) as error:
+            raise ClusteringError(
+                "The tree is damaged: the RECIPE fields of its first merge are missing or changed. Remove any filter "
+                "or selection, or make the tree again."
+            ) from error
+
+    def parameter_values(self, layer_fields: QgsFields) -> dict[str, Any]:
+        """The parameters of the run that made the tree, with the fields as the layer calls them now."""
+        names = [_current_name(layer_fields, field) for field in self.fields]
+        return {
+            **self.settings,
+            FIELDS.name: names,
+            CATEGORY_FIELDS.name: [name for name, field in zip(names, self.fields) if field["categories"]],
+            FIELD_WEIGHTS.name: ";".join(
+                f"{name}={field['weight']!r}" for name, field in zip(names, self.fields) if field["weight"] != 1
+            ),
+        }
+
+    def changed_field(self, study: Study, positions: Ints) -> str:
+        """The first field whose values, in these dendrogram positions, are not those of the tree; "" if none."""
+        for field, variable in zip(self.fields, study.table.variables):
+            values = variable.values
+            allowed = np.sqrt(len(values)) * (1e-7 * values.std() + 1e-13 * np.abs(values).max())
+            if abs(_checksum(values, positions) - field["checksum"]) > allowed:
+                return variable.name
+        return ""
+
+
+def _checksum(values: Floats, positions: Ints) -> float:
+    """Changes with any value or its position, and hardly at all with the rounding of a text format."""
+    return float(values @ np.cos(positions))
+
+
+def _alike(layer_fields: QgsFields, name: str) -> list[str]:
+    start = name.lower().encode()[:KEPT_OF_NAME]
+    return [other for other in layer_fields.names() if other.lower().encode()[:KEPT_OF_NAME] == start]
+
+
+def _current_name(layer_fields: QgsFields, field: dict[str, Any]) -> str:
+    alike = _alike(layer_fields, field["name"])
+    if field["name"] in alike:
+        return field["name"]
+    if field["rank"] >= len(alike):
+        raise ClusteringError(
+            f"The tree does not belong to this layer: it was made from a field “{field['name']}”, which the layer "
+            "lacks. Choose the Clusters output of the run that made the tree."
+        )
+    return alike[field["rank"]]

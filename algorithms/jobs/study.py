@@ -1,0 +1,118 @@
+"""The input made ready for clustering: read, cleaned, scaled and, for regions, linked."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...core.arrays import Floats
+from ...core.distances import Space, as_space, dependent_columns, directionless_rows, gower_space
+from ...core.errors import ClusteringError
+from ...core.neighbours.graph import Graph
+from ...core.scaling import scale
+from ..call import Call
+from ..layers.features import Features, read_features
+from ..layers.places import Places, read_places
+from ..layers.table import Table, Variable, read_table
+from ..parameters.neighbours import NEIGHBOURS
+from ..parameters.values import CLUSTERS, DISTANCE, FIELDS, INPUT, POWER, SCALING
+from ..wording import counted, listed
+from .neighbourhood import Neighbourhood, link_features, report_neighbours, require_geometry
+
+
+@dataclass
+class Study:
+    call: Call
+    features: Features
+    table: Table
+    scaled: Floats  # scaled and weighted, for the features that take part
+    space: Space
+    neighbourhood: Neighbourhood | None = None
+    known_places: Places | None = field(default=None, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.table.rows)
+
+    @property
+    def places(self) -> Places:
+        if self.known_places is None:
+            self.known_places = read_places(self.features, self.call.check_cancelled)
+        return self.known_places
+
+    @property
+    def graph(self) -> Graph | None:
+        return self.neighbourhood.graph if self.neighbourhood else None
+
+    def link(self) -> None:
+        progress = self.call.stage("Finding neighbours", 0.15)
+        self.neighbourhood = link_features(self.call, self.features, self.places, self.table.rows, progress)
+        report_neighbours(self.neighbourhood)
+
+    def check_count(self) -> None:
+        """Refuse, before the work starts, a number of clusters that cannot be had."""
+        count = self.call[CLUSTERS]
+        if count > len(self):
+            left_out = f" ({len(self.table.reasons):,} more are left out)" if self.table.reasons else ""
+            raise ClusteringError(
+                f"{count:,} clusters cannot be made from {len(self):,} features{left_out}. "
+                f"Ask for {len(self):,} or fewer."
+            )
+        if self.neighbourhood and 0 < count < self.neighbourhood.cluster_floor:
+            raise ClusteringError(self.neighbourhood.explain_too_few(count))
+
+
+def read_study(call: Call, contiguous: bool, needed: Sequence[str] = ()) -> Study:
+    features = read_features(call, INPUT, call.stage("Reading features", 0.12), [*call[FIELDS], *needed])
+    study = prepare_study(call, features, contiguous)
+    if contiguous:
+        study.link()
+    return study
+
+
+def prepare_study(call: Call, features: Features, contiguous: bool) -> Study:
+    places = None
+    if contiguous and call[NEIGHBOURS] != "file":
+        places = read_places(features, call.stage("Reading geometries", 0.06))
+        require_geometry(features, places)
+    table = read_table(call, features, places.located if places else None, call.stage("Reading values", 0.06))
+    scaled = scale_variables(call, table.variables)
+    undefined = directionless_rows(scaled, call[DISTANCE])
+    if undefined.any():
+        reason = f"{call[DISTANCE].capitalize()} distance is undefined, because its scaled values are all the same"
+        if (~undefined).sum() < 2:
+            raise ClusteringError(
+                f"For nearly every feature, {reason}. Add fields that vary, or choose another distance."
+            )
+        call.warn(f"Left out: {counted(int(undefined.sum()), 'feature')} for each of which {reason}.")
+        table, scaled = table.without(undefined, reason), scaled[~undefined]
+    if call[DISTANCE] == "mahalanobis":
+        _warn_about_mahalanobis(call, table.variables, scaled)
+    space = make_space(call, table.variables, scaled)
+    if len(table.numeric) < len(table.variables):
+        scaled = space.points  # categories have no scale but Gower's
+    return Study(call, features, table, scaled, space, known_places=places)
+
+
+def scale_variables(call: Call, variables: Sequence[Variable]) -> Floats:
+    values = np.column_stack([variable.values for variable in variables])
+    return scale(values, call[SCALING]) * [variable.weight for variable in variables]
+
+
+def make_space(call: Call, variables: Sequence[Variable], scaled: Floats) -> Space:
+    if call[DISTANCE] != "gower":
+        return as_space(scaled, call[DISTANCE], call[POWER])
+    categorical = np.array([variable.categories is not None for variable in variables])
+    return gower_space(scaled, categorical, np.array([variable.weight for variable in variables]))
+
+
+def _warn_about_mahalanobis(call: Call, variables: Sequence[Variable], scaled: Floats) -> None:
+    dependent = [variable.name for variable, tied in zip(variables, dependent_columns(scaled)) if tied]
+    if dependent:
+        call.warn(
+            f"The fields {listed(dependent, 10)} are linearly dependent, as shares that sum to 100 are. "
+            "Mahalanobis distance ignores the direction in which they do not vary."
+        )
+    if any(variable.weight != 1 for variable in variables):
+        call.warn("Mahalanobis distance rescales the fields itself, so the field weights have no effect on it.")

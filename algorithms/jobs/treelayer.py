@@ -1,0 +1,77 @@
+"""A tree as a layer: one point per merge, with the recipe that made it in the first row."""
+
+from __future__ import annotations
+
+import numpy as np
+from qgis.core import QgsGeometry, QgsPoint, QgsWkbTypes
+
+from ...core.arrays import Floats
+from ...core.errors import ClusteringError
+from ...core.hierarchy.tree import Tree
+from ..layers.columns import Column, numbered, versions
+from ..layers.features import NO_GEOMETRY, POINTS, Features
+from ..layers.numbers import read_numbers
+from ..layers.outputs import Outputs
+from ..parameters.outputs import OUTPUT_TREE
+from ..styles.measures import greys
+from ..styles.storage import Style
+from ..styles.symbols import Symbols
+from .recipe import Recipe
+from .study import Study
+
+MERGE_FIELDS = ("STEP", "LEFT_ID", "RIGHT_ID", "HEIGHT", "SIZE")
+
+
+def write_tree(outputs: Outputs, study: Study, tree: Tree) -> None:
+    leaves, steps = tree.n_leaves, len(tree.merges)
+    ids = np.concatenate([tree.starts[:leaves], np.arange(leaves, tree.n_nodes)]) + 1
+    numbers = (np.arange(1, steps + 1), *ids[tree.children].T, tree.heights, tree.sizes[leaves:])
+    has_places = study.features.kind != NO_GEOMETRY
+    anchors = study.places.anchors()[study.table.rows] if has_places else np.full((leaves, 2), np.nan)
+    located = ~np.isnan(anchors[:, :1])
+    means = tree.node_means(np.hstack([np.nan_to_num(anchors), located, study.table.numbers()]))[leaves:]
+    pieces = Recipe.of(study, tree).pieces()
+    columns = [
+        *(Column(name, float if name == "HEIGHT" else int, values) for name, values in zip(MERGE_FIELDS, numbers)),
+        Column("TREE_CODE", str, tree.codes[leaves:]),
+        *(Column(numbered("RECIPE", n), str, [piece, *[None] * (steps - 1)]) for n, piece in enumerate(pieces, 1)),
+        *(Column(variable.name, float, mean) for variable, mean in zip(study.table.numeric, means[:, 3:].T)),
+    ]
+    centres = (QgsGeometry(QgsPoint(x / share, y / share)) if share else None for x, y, share in means[:, :3].tolist())
+    wkb_type = QgsWkbTypes.Type.Point if has_places else QgsWkbTypes.Type.NoGeometry
+    outputs.create(OUTPUT_TREE, wkb_type, study.features.crs, centres, columns)
+    outputs.style(OUTPUT_TREE, Style("Merge height", greys(Symbols(POINTS, steps), "HEIGHT", tree.heights)))
+
+
+def read_recipe(saved: Features) -> Recipe:
+    names = versions(saved.fields, "RECIPE")[::-1]
+    absent = [name for name in (*MERGE_FIELDS, "RECIPE") if saved.fields.lookupField(name) < 0]
+    if absent:
+        raise ClusteringError(
+            f"“{saved.layer_name}” is not a tree: it has no field {absent[0]}. Choose the Tree output of a "
+            "hierarchical tool, with all its fields."
+        )
+    pieces = [next(filter(None, saved.column(name)), "") for name in names]
+    return Recipe.from_pieces([piece for piece in pieces if isinstance(piece, str)])
+
+
+def read_merges(saved: Features, recipe: Recipe) -> Floats:
+    """The linkage matrix, with the leaves numbered by their positions in the dendrogram."""
+    table = np.column_stack([read_numbers(saved, name, "point") for name in MERGE_FIELDS])
+    steps, merges = np.split(table[np.argsort(table[:, 0])], [1], axis=1)
+    merges[:, :2] -= 1
+    nodes = merges[:, :2]
+    is_whole = (
+        len(merges) == recipe.merges
+        and np.isfinite(table).all()
+        and (steps[:, 0] == np.arange(1, len(merges) + 1)).all()
+        and ((nodes >= 0) & (nodes < recipe.leaves + steps - 1)).all()
+        and len(np.unique(nodes.astype(np.intp))) == nodes.size
+        and (Tree(merges, recipe.leaves).sizes[nodes.astype(np.intp)].sum(axis=1) == merges[:, 3]).all()
+    )
+    if not is_whole:
+        raise ClusteringError(
+            f"The tree “{saved.layer_name}” is damaged: it should have {recipe.merges:,} merges that fit together, and "
+            f"has {len(merges):,} rows. Remove any filter or selection, or make the tree again."
+        )
+    return merges

@@ -1,0 +1,72 @@
+"""Joins the geometries of each group of features into one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from qgis.core import QgsGeometry, QgsWkbTypes
+from scipy.spatial import cKDTree
+
+from ...core.arrays import Ints, members
+from .features import LINES, POINTS, POLYGONS, Features
+from .places import straightened
+
+# Polygons are joined in compact batches of this many, because one union cannot be cancelled.
+BATCH = 256
+
+
+def dissolved_type(features: Features) -> Any:
+    types = QgsWkbTypes.Type
+    multipart = {POINTS: types.MultiPoint, LINES: types.MultiLineString, POLYGONS: types.MultiPolygon}
+    return multipart.get(features.kind, types.NoGeometry)
+
+
+def dissolved(
+    features: Features, rows: Ints, labels: Ints, count: int, tick: Callable[[], object]
+) -> Iterator[QgsGeometry | None]:
+    wanted = QgsWkbTypes.geometryType(dissolved_type(features))
+    for group in members(labels, count):
+        geometries = [flat(geometry) for row in rows[group].tolist() if (geometry := features.items[row].geometry())]
+        geometries = [geometry for geometry in geometries if geometry.type() == wanted and not geometry.isEmpty()]
+        tick()
+        if not geometries:
+            yield None
+            continue
+        whole = _union(geometries, tick) if features.kind == POLYGONS else QgsGeometry.collectGeometry(geometries)
+        whole.convertToMultiType()
+        yield whole
+
+
+def flat(geometry: QgsGeometry) -> QgsGeometry:
+    """Without curves, Z or M."""
+    if int(geometry.wkbType()) in range(1, 7):
+        return geometry
+    geometry = straightened(geometry)
+    geometry.get().dropZValue()
+    geometry.get().dropMValue()
+    return geometry
+
+
+def _union(polygons: list[QgsGeometry], tick: Callable[[], object]) -> QgsGeometry:
+    size = BATCH
+    if len(polygons) > size:
+        corners = [(box.xMinimum(), box.yMinimum()) for box in map(QgsGeometry.boundingBox, polygons)]
+        polygons = [polygons[index] for index in cKDTree(np.nan_to_num(corners)).indices.tolist()]
+    while len(polygons) > 1:
+        batches = [polygons[start : start + size] for start in range(0, len(polygons), size)]
+        polygons = []
+        for batch in batches:
+            polygons.append(_union_of_batch(batch))
+            tick()
+        size = 4
+    return QgsGeometry(polygons[0])
+
+
+def _union_of_batch(polygons: list[QgsGeometry]) -> QgsGeometry:
+    union = QgsGeometry.unaryUnion(polygons)
+    if union.isNull() or not union.isGeosValid():
+        union = QgsGeometry.unaryUnion([polygon.makeValid() for polygon in polygons])
+    union.convertGeometryCollectionToSubclass(QgsWkbTypes.GeometryType.PolygonGeometry)
+    return union

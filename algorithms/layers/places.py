@@ -1,0 +1,65 @@
+"""Where the features are: their geometry as arrays, and what a metre is."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import isnan
+
+import numpy as np
+from qgis.core import QgsGeometry, QgsLineString, QgsWkbTypes
+
+from ...core.arrays import Bools, Floats, Ints, blocks
+from ...core.neighbours.shapes import Shapes
+from ...core.progress import Progress, stage
+from .features import PROGRESS_EVERY, Features
+
+
+@dataclass(frozen=True)
+class Places:
+    located: Bools  # for every feature, whether it has a usable geometry
+    shapes: Shapes  # of those that have
+
+    def of(self, rows: Ints) -> Shapes:
+        """The shapes of some located features, in the order of the layer."""
+        if len(rows) == len(self.shapes):
+            return self.shapes
+        return self.shapes.take((np.cumsum(self.located) - 1)[rows])
+
+    def anchors(self) -> Floats:
+        """A point in or on every feature; NaN where it has no geometry."""
+        anchors = np.full((len(self.located), 2), np.nan)
+        if len(self.shapes):
+            anchors[self.located] = self.shapes.anchors
+        return anchors
+
+
+def read_places(features: Features, progress: Progress) -> Places:
+    may_curve = QgsWkbTypes.isCurvedType(features.wkb_type) or QgsWkbTypes.flatType(features.wkb_type) in (
+        QgsWkbTypes.Type.Unknown,
+        QgsWkbTypes.Type.GeometryCollection,
+    )
+    located = np.zeros(len(features), bool)
+    blobs = []
+    for row, item in enumerate(features.items):
+        geometry = item.geometry()
+        if not geometry.isEmpty():
+            located[row] = True
+            blobs.append((straightened(geometry) if may_curve else geometry).asWkb().data())
+        if row % PROGRESS_EVERY == 0:
+            progress(0.7 * row / len(features))
+    shapes = Shapes.from_wkb(blobs, stage(progress, 0.7))
+    located[located] = shapes.usable
+    return Places(located, shapes if shapes.usable.all() else shapes.take(np.flatnonzero(shapes.usable)))
+
+
+def straightened(geometry: QgsGeometry) -> QgsGeometry:
+    """A copy with any curves turned into short straight segments."""
+    return QgsGeometry(geometry.constGet().segmentize())
+
+
+def segments(starts: Floats, ends: Floats) -> Iterator[QgsGeometry | None]:
+    """Straight lines between two sets of points; None where a point is NaN."""
+    for block in blocks(len(starts), 4):
+        for x1, y1, x2, y2 in np.hstack([starts[block], ends[block]]).tolist():
+            yield None if isnan(x1 + x2) else QgsGeometry(QgsLineString([x1, x2], [y1, y2]))

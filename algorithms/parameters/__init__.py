@@ -1,0 +1,1 @@
+"""Parameters that several tools share, each declared and explained once."""

@@ -1,0 +1,82 @@
+"""Parameters for which features are neighbours."""
+
+from __future__ import annotations
+
+from ...core.choices import NEIGHBOUR_RULES
+from ...core.errors import ClusteringError
+from ..call import Call
+from .kinds import Choice, Field, File, Integer, Number
+
+NEIGHBOURS = Choice(
+    "NEIGHBOURS",
+    "Neighbours",
+    "Automatic takes polygons or lines that touch, and points whose Thiessen cells share a side. Queen counts a "
+    "shared corner; rook needs a shared stretch of border. Thiessen, distance band and nearest neighbours use a "
+    "point inside each polygon or on each line.",
+    options=dict(
+        zip(
+            NEIGHBOUR_RULES,
+            (
+                "Automatic",
+                "Queen (shared border or corner)",
+                "Rook (shared border)",
+                "Thiessen cells",
+                "Distance band",
+                "Nearest neighbours",
+                "Weights file (GAL or GWT)",
+            ),
+        )
+    ),
+)
+BAND = Number(
+    "BAND",
+    "Distance band, or longest Thiessen link (metres)",
+    "Ground metres in any CRS; layer units if there is none. With a distance band, features this close or closer "
+    "are neighbours. With Thiessen cells, a value above 0 drops longer links.",
+    default=0.0,
+)
+ISLANDS = Choice(
+    "ISLANDS",
+    "Detached parts, such as islands",
+    "Kept apart, each part needs at least one cluster of its own and every cluster is connected. Linked, the parts "
+    "are joined across their shortest gaps, so an island can share a cluster with the coast.",
+    options={"apart": "Keep apart", "link": "Link to the nearest part"},
+)
+NEAREST = Integer(
+    "NEAREST",
+    "Number of nearest neighbours",
+    "For nearest neighbours. Two features are linked if either is among the other's nearest.",
+    advanced=True,
+    default=6,
+    least=1,
+)
+TOLERANCE = Number(
+    "TOLERANCE",
+    "Gap that still counts as touching (metres)",
+    "For queen and rook on layers with slivers between the features. 0 absorbs rounding errors only.",
+    advanced=True,
+    default=0.0,
+)
+WEIGHTS_FILE = File(
+    "WEIGHTS_FILE",
+    "Weights file",
+    "A GAL or GWT file from GeoDa, R or PySAL. Links count in both directions, and their weights are ignored.",
+    advanced=True,
+    file_filter="Spatial weights (*.gal *.gwt *.GAL *.GWT)",
+)
+ID_FIELD = Field(
+    "ID_FIELD",
+    "Id field of the weights file",
+    "The field that holds the ids used in the file. Without it, the field named in the file's header is used, or "
+    "else row numbers.",
+    advanced=True,
+)
+
+NEIGHBOURHOOD = (NEIGHBOURS, BAND, ISLANDS, NEAREST, TOLERANCE, WEIGHTS_FILE, ID_FIELD)
+
+
+def check_neighbours(call: Call) -> None:
+    if call[NEIGHBOURS] == "band" and not call[BAND]:
+        raise ClusteringError("A distance band needs a distance. Set it, in metres, or choose other neighbours.")
+    if call[NEIGHBOURS] == "file" and not call[WEIGHTS_FILE]:
+        raise ClusteringError("Choose the weights file, under the advanced parameters, or choose other neighbours.")

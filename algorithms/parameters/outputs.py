@@ -1,0 +1,74 @@
+"""What the clustering tools return."""
+
+from __future__ import annotations
+
+from qgis.core import QgsProcessing
+
+from ...core.errors import ClusteringError
+from ..call import Call
+from .kinds import Field, FileSink, Flag, Result, Sink, Text
+
+FIELD_NAME = Text(
+    "FIELD_NAME",
+    "Name of the cluster field",
+    "If the layer has a field of this name, the new one gets a number. No field is overwritten.",
+    advanced=True,
+    default="CLUSTER_ID",
+)
+ALL_DISTANCES = Flag(
+    "ALL_DISTANCES",
+    "Write the distance to every cluster",
+    "Adds DIST_1, DIST_2 and so on: the lexical distance from each feature to each cluster's representative.",
+    advanced=True,
+    default=False,
+)
+LABEL_FIELD = Field(
+    "LABEL_FIELD",
+    "Field that names the features",
+    "Used in the report and in messages. Without it, features go by their ids.",
+    advanced=True,
+)
+OUTPUT = Sink(
+    "OUTPUT",
+    "Clusters",
+    "Every input feature with its cluster, its runner-up cluster and its margin, coloured by cluster. "
+    "Cluster 1 is the largest.",
+)
+OUTPUT_DISTANCE = Sink(
+    "OUTPUT_DISTANCE",
+    "Lexical distance",
+    "The same features in grey: light where a feature is like its cluster, dark where it deviates. "
+    "Laid over the clusters, it shades them.",
+    default=True,
+)
+OUTPUT_CLUSTERS = Sink(
+    "OUTPUT_CLUSTERS",
+    "Dissolved clusters",
+    "One feature per cluster, with its size and its means in the fields' own units.",
+    default=False,
+)
+OUTPUT_TREE = Sink(
+    "OUTPUT_TREE",
+    "Tree",
+    "One point per merge, with its height, size and means. Keep it to cut the tree again without clustering again.",
+    default=False,
+    kind=QgsProcessing.SourceType.TypeVectorPoint,
+)
+OUTPUT_REPORT = FileSink(
+    "OUTPUT_REPORT",
+    "Report",
+    "One HTML page that explains the result. It opens without a network and prints well.",
+    default=True,
+    file_filter="HTML files (*.html)",
+)
+CLUSTER_COUNT = Result("CLUSTER_COUNT", "Number of clusters")
+CLUSTER_FIELD = Result("CLUSTER_FIELD", "Name of the cluster field", is_text=True)
+EXPLAINED = Result("EXPLAINED", "Share of the variance explained, 0 to 1")
+
+CLUSTER_OUTPUTS = (FIELD_NAME, ALL_DISTANCES, LABEL_FIELD, OUTPUT, OUTPUT_DISTANCE, OUTPUT_CLUSTERS)
+CLUSTER_RESULTS = (CLUSTER_COUNT, CLUSTER_FIELD, EXPLAINED)
+
+
+def check_field_name(call: Call) -> None:
+    if not call[FIELD_NAME].strip():
+        raise ClusteringError("The cluster field needs a name, such as CLUSTER_ID.")

@@ -1,0 +1,100 @@
+"""The report of a clustering."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+
+from ...core.progress import Progress, stage
+from ...core.quality import pseudo_f, silhouette
+from ..jobs.clustering import Clustering
+from ..parameters.values import DISTANCE, SCALING
+from ..wording import counted, figure, listed
+from .dendrogram import dendrogram_section
+from .fit import contiguity_section, count_section, verdicts
+from .maps import feature_map
+from .page import Cell, Grid, Page, Section
+from .profiles import MOST_CARDS, cards, profile_sections, profiles
+from .settings import settings_section
+
+MOST_LISTED = 15
+BORDERLINE = 0.1
+
+
+def clustering_page(result: Clustering, own_sections: Callable[[], list[Section]], progress: Progress) -> Page:
+    study, legend = result.study, result.legend
+    call, features = study.call, study.features
+    is_spatial = study.neighbourhood is not None
+    numbered = min(result.count, MOST_CARDS) if is_spatial else 0
+    picture = feature_map(features, legend.labels, legend.colours, "", call.check_cancelled, numbered)
+    progress(0.2)
+    fields = profiles(result)
+    sections = [*own_sections(), *profile_sections(result, fields)]
+    progress(0.3)
+    if result.tree is not None and len(result.tree.merges):
+        sections.append(dendrogram_section(result, result.tree))
+    sections.append(count_section(result, stage(progress, 0.35, 0.7)))
+    if result.unconstrained:
+        sections.append(contiguity_section(result, *result.unconstrained, stage(progress, 0.7, 0.9)))
+    if not np.isnan(result.margins.margin).all():
+        sections.append(_borderline_section(result))
+    remarks = [f"Neighbours: {study.neighbourhood.describe()}."] if study.neighbourhood else []
+    sections += [_left_out_section(result), settings_section(call, remarks)]
+    progress(0.95)
+    width = silhouette(study.space, result.labels)
+    figures = [
+        (f"{len(study):,}", f"of {counted(len(features), features.kind)} clustered"),
+        (f"{result.explained:.1%}", "of the variance explained"),
+        (figure(pseudo_f(study.space.points, result.labels)), "pseudo-F"),
+        ("none" if np.isnan(width) else f"{width:.2f}", "silhouette, from -1 to 1"),
+    ]
+    names = listed([variable.name for variable in study.table.variables], 8)
+    subtitle = (
+        f"{result.method}. Fields: {names}. Scaling: {SCALING.options[call[SCALING]]}. "
+        f"Distance: {DISTANCE.options[call[DISTANCE]]}."
+    )
+    title = f"{features.layer_name}: {counted(result.count, 'connected region' if is_spatial else 'cluster')}"
+    return Page(title, subtitle, picture, cards(result, fields), figures, verdicts(result), sections)
+
+
+def _borderline_section(result: Clustering) -> Section:
+    study, margins = result.study, result.margins
+
+    def cluster(label: int) -> Cell:
+        return Cell(str(label + 1), swatch=result.legend.colours[label])
+
+    lowest = np.argsort(margins.margin, kind="stable")[:MOST_LISTED]
+    rows: list[list[Cell | str]] = [
+        [
+            study.features.label(study.table.rows[row]),
+            cluster(result.labels[row]),
+            cluster(margins.runner_up[row]),
+            f"{margins.margin[row]:.3f}",
+        ]
+        for row in lowest[~np.isnan(margins.margin[lowest])].tolist()
+    ]
+    other = "another cluster" if result.touching is None else "a neighbouring region"
+    about = (
+        f"A margin near 0 means that a feature is about as close to {other} as to its own; below 0 it is closer. "
+        f"{int((margins.margin < BORDERLINE).sum()):,} of the {len(study):,} have a margin under {BORDERLINE}. "
+        "These have the lowest."
+    )
+    return Section(
+        "The most borderline features", [about, Grid(["Feature", "Cluster", "Runner-up", "Margin"], rows, 3)]
+    )
+
+
+def _left_out_section(result: Clustering) -> Section:
+    study = result.study
+    by_reason = defaultdict(list)
+    for row, reason in study.table.reasons.items():
+        by_reason[reason].append(row)
+    commonest = sorted(by_reason.items(), key=lambda item: -len(item[1]))[:MOST_LISTED]
+    rows: list[list[Cell | str]] = [
+        [reason, ", ".join(map(study.features.label, found[:8])) + (", …" if len(found) > 8 else ""), f"{len(found):,}"]
+        for reason, found in commonest
+    ]
+    blocks = [Grid(["Reason", "Features", "Count"], rows, 2)] if rows else ["No feature was left out."]
+    return Section("What was left out", [*blocks, *study.call.warnings[:50]])

@@ -1,0 +1,191 @@
+"""What each cluster is: in sentences, in a table of means, and as lines across the fields."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...core.arrays import Floats, group_means, sample_rows
+from ...core.quality import explained
+from ..jobs.clustering import Clustering
+from ..layers.table import Variable
+from ..styles.symbols import mixed
+from ..wording import counted, figure
+from . import charts
+from .page import Card, Cell, Chart, Grid, Section
+
+MOST_CARDS, MOST_ROWS, MOST_LINES, MOST_FIELDS = 12, 250, 12, 30
+# In standard deviations of the field.
+NOTABLE, STRIKING = 0.35, 1.5
+BELOW, ABOVE = "#8073ac", "#e08214"
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One field across the clusters that the report shows."""
+
+    variable: Variable
+    separation: float  # the share of its variance that lies between the clusters
+    deviations: Floats
+    cells: list[str]
+    phrases: list[str]
+    overall: str
+
+
+def profiles(result: Clustering) -> list[Profile]:
+    return [
+        (_number_profile if variable.categories is None else _category_profile)(variable, result)
+        for variable in result.study.table.variables
+    ]
+
+
+def _number_profile(variable: Variable, result: Clustering) -> Profile:
+    values = variable.values
+    mean, spread = values.mean(), values.std() or 1.0
+    means = group_means(values[:, None], result.labels, result.count)[:MOST_ROWS, 0]
+    deviations = (means - mean) / spread
+    cells, overall = [figure(value, spread) for value in means], figure(mean, spread)
+    levels = [("very " if abs(z) >= STRIKING else "") + ("high" if z > 0 else "low") for z in deviations]
+    phrases = [f"{variable.name} {level}, {cell} against {overall}" for level, cell in zip(levels, cells)]
+    return Profile(variable, explained(values[:, None], result.labels), deviations, cells, phrases, overall)
+
+
+def _category_profile(variable: Variable, result: Clustering) -> Profile:
+    names = variable.categories or []
+    counts = variable.category_counts(variable.values, result.labels, result.count)
+    shares, usual = counts / result.sizes[:, None], counts.sum(axis=0) / len(result.labels)
+    # The one-hot columns' sums of squares, from the counts alone.
+    separation = float(result.sizes @ ((shares - usual) ** 2).sum(axis=1) / len(result.labels) / (1 - usual @ usual))
+    shares = shares[:MOST_ROWS]
+    excess = (shares - usual) / np.sqrt(np.maximum(usual * (1 - usual), 0.01))
+    cells = [f"{names[row.argmax()]} {row.max():.0%}" for row in shares]
+    phrases = [
+        f"{variable.name} is {names[code]} in {row[code]:.0%} against {usual[code]:.0%}"
+        for row, code in zip(shares, excess.argmax(axis=1))
+    ]
+    return Profile(
+        variable, separation, excess.max(axis=1), cells, phrases, f"{names[usual.argmax()]} {usual.max():.0%}"
+    )
+
+
+def cards(result: Clustering, fields: list[Profile]) -> list[Card]:
+    study = result.study
+    shown = []
+    for label, size in enumerate(result.sizes[:MOST_CARDS].tolist()):
+        ranked = sorted(fields, key=lambda profile: -abs(profile.deviations[label]))[:3]
+        traits = [profile.phrases[label] for profile in ranked if abs(profile.deviations[label]) >= NOTABLE]
+        traits = [traits[0] + " overall", *traits[1:]] if traits else ["close to the overall mean in every field"]
+        text = "; ".join([counted(size, study.features.kind), *traits]) + "."
+        if result.medoids is not None:
+            text += f" Its medoid is {study.features.mention(study.table.rows[result.medoids[label]])}."
+        elif size <= 3 and study.features.label_field:
+            names = [study.features.label(row) for row in study.table.rows[result.labels == label].tolist()]
+            text += f" It holds {', '.join(names)}."
+        shown.append(Card(f"Cluster {label + 1}", result.legend.colours[label], text))
+    if result.count > MOST_CARDS:
+        rest = result.sizes[MOST_CARDS:]
+        text = f"{counted(int(rest.sum()), study.features.kind)} in all, at most {rest.max():,} in one."
+        shown.append(Card(counted(len(rest), "smaller cluster"), "#d9dee3", text))
+    return shown
+
+
+def profile_sections(result: Clustering, fields: list[Profile]) -> list[Section]:
+    ranked = sorted(fields, key=lambda profile: -profile.separation)[:MOST_FIELDS]
+    shown = [profile for profile in fields if any(profile is other for other in ranked)]
+    limits = f" The {MOST_ROWS} largest clusters are listed." if result.count > MOST_ROWS else ""
+    limits += f" The {MOST_FIELDS} fields that separate best are shown." if len(fields) > MOST_FIELDS else ""
+    shares = [profile.separation for profile in ranked]
+    names = [profile.variable.name for profile in ranked]
+    sections = [
+        Section(
+            "Sizes and profiles",
+            [
+                f"Means in the fields' own units. Orange is above the overall mean and purple below it.{limits}",
+                _table(result, shown),
+            ],
+        ),
+        Section(
+            "What separates the clusters",
+            [
+                "The share of each field's variance that lies between the clusters. At 100%, the cluster tells "
+                "you the field's value; near 0, it tells you nothing.",
+                charts.bars(
+                    names, shares, [f"{share:.0%}" for share in shares], charts.INK, range=[0, 1], tickformat=".0%"
+                ),
+            ],
+        ),
+    ]
+    numeric = [profile for profile in shown if profile.variable.categories is None]
+    if numeric:
+        limit = f", for the {MOST_LINES} largest clusters" if result.count > MOST_LINES else ""
+        about = (
+            f"Parallel coordinates{limit}. A thick line is a cluster's mean, and the thin lines are up to 30 of its "
+            "members. Click a cluster in the legend to hide it, or double-click to see it alone."
+        )
+        sections.append(Section("The clusters across the fields", [about, _parallel_coordinates(result, numeric)]))
+    return sections
+
+
+def _table(result: Clustering, fields: list[Profile]) -> Grid:
+    def shaded(profile: Profile, label: int) -> Cell:
+        z = profile.deviations[label] if profile.variable.categories is None else 0.0
+        return Cell(profile.cells[label], background=mixed("#ffffff", ABOVE if z > 0 else BELOW, min(abs(z), 2) * 0.35))
+
+    totals = [result.totals] if result.totals else []
+    rows: list[list[Cell | str]] = [
+        [
+            Cell(str(label + 1), swatch=result.legend.colours[label]),
+            f"{size:,}",
+            f"{size / len(result.labels):.1%}",
+            *(figure(total.values[label]) for total in totals),
+            *(shaded(profile, label) for profile in fields),
+        ]
+        for label, size in enumerate(result.sizes[:MOST_ROWS].tolist())
+    ]
+    sums = (figure(float(np.sum(total.values))) for total in totals)
+    rows.append(["All", f"{len(result.labels):,}", "100%", *sums, *(profile.overall for profile in fields)])
+    header = ["Cluster", "Size", "Share", *(f"Sum of {total.name}" for total in totals)]
+    return Grid([*header, *(profile.variable.name for profile in fields)], rows)
+
+
+def _parallel_coordinates(result: Clustering, fields: list[Profile]) -> Chart:
+    columns = [profile.variable.values for profile in fields]
+    means, spreads = np.array([(values.mean(), values.std() or 1.0) for values in columns]).T
+    positions = list(range(len(fields)))
+    thin: list[dict[str, Any]] = []
+    thick: list[dict[str, Any]] = []
+    for label in range(min(result.count, MOST_LINES)):
+        rows = np.flatnonzero(result.labels == label)
+        rows = rows[sample_rows(len(rows), 30)]
+        scores = (np.column_stack([values[rows] for values in columns]) - means) / spreads
+        colour = result.legend.colours[label]
+        shared = {"legendgroup": str(label), "name": f"Cluster {label + 1}", "marker": {"color": colour, "size": 8}}
+        thin.append(
+            {
+                **shared,
+                "x": [*positions, None] * len(rows),
+                "y": charts.numbers(np.column_stack([scores, np.full(len(rows), np.nan)]).ravel()),
+                "mode": "lines" if len(fields) > 1 else "markers",
+                "line": {"color": colour, "width": 0.8},
+                "opacity": 0.3,
+                "hoverinfo": "skip",
+                "showlegend": False,
+            }
+        )
+        thick.append(
+            {
+                **shared,
+                "x": positions,
+                "y": charts.numbers(profile.deviations[label] for profile in fields),
+                "mode": "lines+markers",
+                "line": {"color": colour, "width": 3.5},
+                "hovertext": [
+                    charts.text(f"{profile.variable.name}: {profile.cells[label]}", 80) for profile in fields
+                ],
+                "hoverinfo": "text+name",
+            }
+        )
+    x = {**charts.named_ticks([profile.variable.name for profile in fields], 24), "gridcolor": "#c5ccd3"}
+    return charts.chart(thin + thick, 380, x, {"title": "Standard deviations from the mean"}, showlegend=True)

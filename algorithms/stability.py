@@ -1,0 +1,139 @@
+"""The `stability` tool."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from qgis.core import QgsProcessing
+
+from .base import Tool
+from .call import Call
+from .parameters.hierarchy import LINKAGE, check_linkage
+from .parameters.kinds import (
+    Choices,
+    Integer,
+    Number,
+    Result,
+    Sink,
+)
+from .parameters.neighbours import (
+    NEIGHBOURHOOD,
+    check_neighbours,
+)
+from .parameters.outputs import (
+    ALL_DISTANCES,
+    CLUSTER_RESULTS,
+    FIELD_NAME,
+    LABEL_FIELD,
+    OUTPUT,
+    OUTPUT_CLUSTERS,
+    OUTPUT_DISTANCE,
+    OUTPUT_REPORT,
+    check_field_name,
+)
+from .parameters.values import CLUSTERS, FIELDS, MEASURE, PREPARATION, SEED, SPATIAL_INPUT, check_values
+
+if TYPE_CHECKING:
+    from .layers.outputs import Outputs
+
+VARIATIONS = {
+    "linkage": "Linkage",
+    "distance": "Distance",
+    "neighbours": "Neighbour rule",
+    "fields": "One field left out",
+    "noise": "Noise",
+}
+VARY = Choices(
+    "VARY", "What to vary", "The kinds of variant to try.", advanced=True, default=list(VARIATIONS), options=VARIATIONS
+)
+NOISE_RUNS = Integer(
+    "NOISE_RUNS",
+    "Number of runs with noise",
+    "Each run adds fresh noise to the values.",
+    advanced=True,
+    default=10,
+    least=1,
+    most=1000,
+)
+NOISE = Number(
+    "NOISE",
+    "Noise (share of each field's standard deviation)",
+    "Set it to about the error that you expect in the data.",
+    advanced=True,
+    default=0.1,
+    most=10.0,
+)
+CORE_STABILITY = Number(
+    "CORE_STABILITY",
+    "Least stability in a core",
+    "A feature belongs to a core if at least this share of the variants keep it in its region.",
+    advanced=True,
+    default=0.8,
+    most=1.0,
+)
+OUTPUT_STABILITY = replace(
+    OUTPUT,
+    label="Stability",
+    help="Every input feature with its region, STABILITY and CORE_ID. Cores have their region's colour; the rest is "
+    "pale.",
+)
+OUTPUT_BORDERS = Sink(
+    "OUTPUT_BORDERS",
+    "Borders",
+    "A line between each two neighbours that some run separated, with the share of such runs in FREQUENCY.",
+    default=True,
+    kind=QgsProcessing.SourceType.TypeVectorLine,
+)
+OUTPUT_CORES = Sink(
+    "OUTPUT_CORES", "Stable cores", "One dissolved feature per core, with its region, size and means.", default=False
+)
+CORE_COUNT = Result("CORE_COUNT", "Number of stable cores")
+MEAN_STABILITY = Result("MEAN_STABILITY", "Mean stability of the features, 0 to 1")
+
+
+class Stability(Tool):
+    """Clusters the map in many slightly different ways, and shows which regions and borders hold.
+
+    The main result is that of “Spatial hierarchical clustering”. Each variant changes one thing: the linkage, the
+    distance, the neighbour rule, one field left out, or slight noise in the values.
+
+    STABILITY is the share of the variants that keep a feature in its region. A core is a connected group of stable
+    features. The thicker a border, the more variants drew it.
+    """
+
+    key = "stability"
+    title = "Stability of regions"
+    group_key = "regions"
+    icon_name = "stability"
+    keywords = "robustness, sensitivity, consensus, ensemble, borders, cores"
+    parameters = (
+        SPATIAL_INPUT,
+        FIELDS,
+        CLUSTERS,
+        LINKAGE,
+        *NEIGHBOURHOOD,
+        VARY,
+        NOISE_RUNS,
+        NOISE,
+        CORE_STABILITY,
+        *MEASURE,
+        *PREPARATION,
+        SEED,
+        FIELD_NAME,
+        ALL_DISTANCES,
+        LABEL_FIELD,
+        OUTPUT_STABILITY,
+        OUTPUT_BORDERS,
+        OUTPUT_CORES,
+        replace(OUTPUT_DISTANCE, default=False),
+        OUTPUT_CLUSTERS,
+        OUTPUT_REPORT,
+    )
+    results = (*CLUSTER_RESULTS, CORE_COUNT, MEAN_STABILITY)
+    checks = (check_values, check_linkage, check_neighbours, check_field_name)
+
+    def work(self, call: Call, outputs: Outputs) -> None:
+        from .jobs.stability import run_stability
+
+        run_stability(call, outputs)

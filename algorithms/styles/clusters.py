@@ -1,0 +1,154 @@
+"""The styles that colour features by their cluster."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+from qgis.core import QgsCategorizedSymbolRenderer, QgsExpression, QgsRendererCategory, QgsSymbolLayer
+
+from ...core.arrays import Floats, Ints
+from ..wording import counted
+from .storage import Style
+from .symbols import Symbols, class_border, mixed
+
+# QGIS crawls with thousands of legend entries. Past the first number, only the second get an entry of their own.
+MOST_ENTRIES, ENTRIES_WHEN_MORE = 250, 50
+MOST_SHADED = 50
+
+
+@dataclass(frozen=True)
+class Legend:
+    """What a cluster style shows. `labels` index the other lists, and -1 marks a feature that is left out."""
+
+    symbols: Symbols
+    labels: Ints
+    values: Sequence[Any]
+    colours: Sequence[str]
+    noun: str = "cluster"
+
+    @property
+    def sizes(self) -> list[int]:
+        return np.bincount(self.labels[self.labels >= 0], minlength=len(self.values)).tolist()
+
+    @property
+    def own_entries(self) -> int:
+        return len(self.values) if len(self.values) <= MOST_ENTRIES else ENTRIES_WHEN_MORE
+
+    def entry(self, value: Any, colour: str, title: str, size: int) -> QgsRendererCategory:
+        return QgsRendererCategory(value, self.symbols.plain(colour), f"{title} ({counted(size, self.symbols.noun)})")
+
+    def entries(self, start: int = 0) -> list[QgsRendererCategory]:
+        """The entries for the clusters from `start` on, and for the features that are left out."""
+        sizes = self.sizes
+        entries = [
+            self.entry(self.values[label], self.colours[label], str(self.values[label]), sizes[label])
+            for label in range(start, self.own_entries)
+        ]
+        by_colour = defaultdict(list)
+        for label in range(self.own_entries, len(self.values)):
+            by_colour[self.colours[label]].append(label)
+        for colour, group in by_colour.items():
+            values, size = [self.values[label] for label in group], sum(sizes[label] for label in group)
+            entries.append(self.entry(values, colour, counted(len(group), f"further {self.noun}"), size))
+        if left_out := int((self.labels < 0).sum()):
+            title = f"Left out ({counted(left_out, self.symbols.noun)})"
+            entries.append(QgsRendererCategory("", self.symbols.left_out(), title))
+        return entries
+
+
+def cluster_style(legend: Legend, field: str, medoid_field: str = "", name: str = "Clusters") -> Style:
+    if medoid_field:
+        return Style(name, _with_overlay(legend, field, lambda colour: legend.symbols.star(colour, medoid_field)))
+    return Style(name, QgsCategorizedSymbolRenderer(field, legend.entries()))
+
+
+def neuron_style(legend: Legend, field: str, sides_field: str) -> Style:
+    """The neurons in their classes' colours, with a heavy line along the border of each class."""
+    return Style("Classes", _with_overlay(legend, field, lambda colour: class_border(sides_field)))
+
+
+def _with_overlay(legend: Legend, field: str, overlay: Callable[[str], QgsSymbolLayer]) -> QgsCategorizedSymbolRenderer:
+    """The overlay of each colour is drawn after all features have their colours."""
+    entries = legend.entries()
+    for entry in entries:
+        symbol = entry.symbol().clone()
+        layer = overlay(symbol.color().name())
+        layer.setRenderingPass(1)
+        symbol.appendSymbolLayer(layer)
+        entry.setSymbol(symbol)
+    renderer = QgsCategorizedSymbolRenderer(field, entries)
+    renderer.setUsingSymbolLevels(True)
+    return renderer
+
+
+def hierarchy_style(legend: Legend, field: str, leaf_field: str, leaves: Floats, codes: Sequence[Any]) -> Style:
+    """Each cluster in its hue, and its main branches in shades of that hue."""
+    cluster, leaf = QgsExpression.quotedColumnRef(field), QgsExpression.quotedColumnRef(leaf_field)
+    shaded = min(len(legend.values), MOST_SHADED)
+    cases, entries = [], []
+    for label in range(shaded):
+        rows = np.flatnonzero((legend.labels == label) & ~np.isnan(leaves))
+        rows = rows[np.argsort(leaves[rows])]
+        own_codes = [str(codes[row]) for row in rows.tolist()]
+        branches = _branches(own_codes, 5 if shaded <= 12 else 3)
+        tests = []
+        for (start, stop), shade in zip(branches, np.linspace(-0.55, 0.35, len(branches))):
+            key = f"branch {len(entries) + 1}"
+            tests.append(f"WHEN {leaf} <= {int(leaves[rows[stop - 1]])} THEN '{key}'")
+            colour = legend.colours[label]
+            if len(branches) > 1:
+                colour = mixed(colour, "#ffffff" if shade < 0 else "#000000", abs(shade))
+            code = _shared_start(own_codes[start], own_codes[stop - 1])
+            title = f"{legend.values[label]}: {code if len(code) <= 14 else '…' + code[-12:]}"
+            entries.append(legend.entry(key, colour, title, stop - start))
+        if tests:
+            value = QgsExpression.quotedValue(legend.values[label])
+            cases.append(f"WHEN {cluster} = {value} THEN CASE {' '.join(tests)} END")
+    expression = f"CASE {' '.join(cases)} ELSE {cluster} END" if cases else cluster
+    return Style("Hierarchy", QgsCategorizedSymbolRenderer(expression, entries + legend.entries(shaded)))
+
+
+def _branches(codes: list[str], most: int) -> list[tuple[int, int]]:
+    """Ranges of the sorted codes: the largest branch is split at its top until there are enough."""
+    branches = [(0, len(codes))] if codes else []
+    while len(branches) < most:
+        divisible = [(start, stop) for start, stop in branches if codes[start] < codes[stop - 1]]
+        if not divisible:
+            break
+        start, stop = max(divisible, key=lambda branch: branch[1] - branch[0])
+        last = codes[stop - 1]
+        middle = bisect_left(codes, last[: len(_shared_start(codes[start], last)) + 1], start + 1, stop - 1)
+        branches.remove((start, stop))
+        branches += [(start, middle), (middle, stop)]
+    return sorted(branches)
+
+
+def _shared_start(one: str, other: str) -> str:
+    return "".join(digit for digit, _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other)))
+
+
+def core_style(legend: Legend, field: str, core_field: str, in_core: Any) -> Style:
+    """Stable cores in their region's colour, and the rest of each region in a pale tint of it."""
+    cluster, core = QgsExpression.quotedColumnRef(field), QgsExpression.quotedColumnRef(core_field)
+    core_sizes = np.bincount(legend.labels[in_core & (legend.labels >= 0)], minlength=len(legend.values)).tolist()
+    named = min(len(legend.values), MOST_SHADED)
+    entries = []
+    for value, colour, size, core_size in zip(legend.values[:named], legend.colours, legend.sizes, core_sizes):
+        entries.append(legend.entry(value, colour, f"{value}: core", core_size))
+        entries.append(legend.entry(f"{value} unstable", pale(colour), f"{value}: unstable", size - core_size))
+    if len(legend.values) > named:
+        others = [f"{value} unstable" for value in legend.values[named:]]
+        size = sum(legend.sizes[named:]) - sum(core_sizes[named:])
+        entries.append(legend.entry(others, "#eeeeee", "Further regions: unstable", size))
+    expression = f"if({core} IS NULL, {cluster} || ' unstable', {cluster})"
+    return Style("Stability", QgsCategorizedSymbolRenderer(expression, entries + legend.entries(named)))
+
+
+def pale(colour: str) -> str:
+    return mixed(colour, "#ffffff", 0.75)

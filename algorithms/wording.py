@@ -1,0 +1,27 @@
+"""Numbers and lists as messages, legends and reports write them."""
+
+from __future__ import annotations
+
+from math import floor, isfinite, log10
+
+
+def listed(names: list[str], most: int = 5) -> str:
+    shown = ", ".join(names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def figure(value: float, spread: float = 0.0) -> str:
+    """Three significant digits, or more where that is what it takes to show differences the size of `spread`."""
+    if not isfinite(value):
+        return "infinite" if value > 0 else "none"
+    size = min(abs(value), 10 * spread) if spread else abs(value)
+    if spread and abs(value) < spread / 1e6:
+        return "0"
+    if not size or not 1e-6 <= abs(value) < 1e15:
+        return f"{value:.3g}"
+    text = f"{value:,.{max(0, 2 - floor(log10(size)))}f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
