@@ -31,3 +31,10 @@ def load_above(details: Any, level: int) -> None:
     """Order the layers that a run adds to the project. Before 3.32 they are stacked by name."""
     if _VERSION >= 33200:
         details.layerSortKey = level
+
+
+def save_style_in_database(layer: Any, name: str, is_default: bool) -> str:
+    """Returns any error."""
+    if _VERSION >= 34400:
+        return layer.saveStyleToDatabaseV2(name, "", is_default, "")[1] or ""
+    return layer.saveStyleToDatabase(name, "", is_default, "") or ""

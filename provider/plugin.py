@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from qgis.core import QgsApplication
 
-from .provider import Provider
+from .tools import Provider
 
 
 class Plugin:

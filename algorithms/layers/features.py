@@ -24,6 +24,10 @@ from ..wording import listed
 
 PROGRESS_EVERY = 2048
 POINTS, LINES, POLYGONS, NO_GEOMETRY = "point", "line", "area", "row"
+HEADER_HINT = (
+    " If these are not the headings of your text file or spreadsheet, remove any title or empty lines above them, or "
+    "add the file with Layer > Add Delimited Text Layer, where you can set the separator, encoding and lines to skip."
+)
 _KINDS = {
     QgsWkbTypes.GeometryType.PointGeometry: POINTS,
     QgsWkbTypes.GeometryType.LineGeometry: LINES,
@@ -72,7 +76,7 @@ def read_features(call: Call, parameter: Source, progress: Progress, needed: lis
     source = call[parameter]
     label_field = call[LABEL_FIELD] if parameter.name == "INPUT" else ""
     for name in filter(None, [*(needed or []), label_field]):
-        field_index(source.fields(), name)
+        field_index(source.fields(), name, HEADER_HINT if source.wkbType() == QgsWkbTypes.Type.NoGeometry else "")
     expected = max(source.featureCount(), 1)
     items = []
     # Real boundary files are often invalid, and the check would abort the run.
@@ -89,7 +93,7 @@ def read_features(call: Call, parameter: Source, progress: Progress, needed: lis
     return Features(items, source.fields(), source.wkbType(), source.sourceCrs(), source.sourceName(), label_field)
 
 
-def field_index(fields: QgsFields, name: str) -> int:
+def field_index(fields: QgsFields, name: str, hint: str = "") -> int:
     index = fields.lookupField(name)
     if index >= 0:
         return index
@@ -97,11 +101,4 @@ def field_index(fields: QgsFields, name: str) -> int:
     alike = [index for index, other in enumerate(names) if other.strip().lower() == name.strip().lower()]
     if len(alike) == 1:
         return alike[0]
-    message = f"The layer has no field “{name}”. Its fields are: {listed(names, 20)}."
-    if len(names) < 3 or any(other.lower().startswith(("field_", "field1", "field2")) for other in names):
-        message += (
-            " If it is a text file or a spreadsheet, QGIS has not found the header: remove any title or empty lines "
-            "above it, or add the file with Layer > Add Delimited Text Layer, where you can set the separator, the "
-            "encoding and the lines to skip."
-        )
-    raise ClusteringError(message)
+    raise ClusteringError(f"The layer has no field “{name}”. Its fields are: {listed(names, 20)}.{hint}")

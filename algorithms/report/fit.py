@@ -27,10 +27,11 @@ def verdicts(result: Clustering) -> list[tuple[bool, str]]:
     scope = "" if result.touching is None else " against neighbouring regions"
     scope += " (on unsquared distances)" if result.study.space.squared else ""
     evidence = (
-        f"The silhouette{scope} is {structure.silhouette:.2f}; data without groups reach {structure.of_noise:.2f}."
+        f"The silhouette{scope} is {structure.silhouette:.2f}, "
+        f"and slices of data without any groups reach {structure.of_noise:.2f}."
     )
     judgement = {
-        "weak": "The structure is weak: the clusters divide up a continuum, and other borders would fit nearly as well.",
+        "weak": "The structure is weak: the clusters slice a continuum, and other borders would fit nearly as well.",
         "moderate": "The structure is moderate: the clusters differ, but overlap at their edges.",
         "clear": "The structure is clear: the clusters are well-separated groups.",
     }[structure.strength]

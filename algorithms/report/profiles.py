@@ -83,11 +83,11 @@ def cards(result: Clustering, fields: list[Profile]) -> list[Card]:
         elif size <= 3 and study.features.label_field:
             names = [study.features.label(row) for row in study.table.rows[result.labels == label].tolist()]
             text += f" It holds {', '.join(names)}."
-        shown.append(Card(f"Cluster {label + 1}", result.legend.colours[label], text))
+        shown.append(Card(f"Cluster {label + 1}:", result.legend.colours[label], text))
     if result.count > MOST_CARDS:
         rest = result.sizes[MOST_CARDS:]
         text = f"{counted(int(rest.sum()), study.features.kind)} in all, at most {rest.max():,} in one."
-        shown.append(Card(counted(len(rest), "smaller cluster"), "#d9dee3", text))
+        shown.append(Card(counted(len(rest), "smaller cluster") + ":", "#d9dee3", text))
     return shown
 
 

@@ -9,6 +9,8 @@ from pathlib import Path
 from qgis.core import QgsFeatureRenderer, QgsVectorLayer
 from qgis.PyQt.QtGui import QPainter
 
+from ..compat import save_style_in_database
+
 
 @dataclass(frozen=True)
 class Style:
@@ -63,4 +65,4 @@ def _store_in_database(layer: QgsVectorLayer, name: str, is_default: bool) -> st
     for style_id, stored_name in list(zip(ids, names))[: max(own_count, 0)]:
         if stored_name == name:
             layer.deleteStyleFromDatabase(style_id)
-    return layer.saveStyleToDatabase(name, "", is_default, "") or ""
+    return save_style_in_database(layer, name, is_default)

@@ -1,0 +1,184 @@
+"""Sources and destinations: every format, nothing overwritten, nothing lost, nothing left behind."""
+
+import shutil
+
+import pytest
+from qgis.core import (
+    QgsProcessingException,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProject,
+    QgsProviderRegistry,
+    QgsVectorLayer,
+)
+
+from datasets import dataset
+from layers import column, drawn_colours, groups, make_layer, planted, squares
+from running import CLUSTERING_TOOLS, FREE_TOOLS, Log, cluster, refusal, reopen, run, save
+
+every_tool = pytest.mark.parametrize("tool", CLUSTERING_TOOLS)
+ABC = ["a", "b", "c"]
+
+
+@every_tool
+@pytest.mark.parametrize("suffix", ["gpkg", "shp", "geojson", "csv", "xlsx"])
+def test_every_format_in_and_out(tool, suffix, tmp_path):
+    layer, truth = planted(6)
+    is_table = suffix in ("csv", "xlsx")
+    source = layer if is_table and tool not in FREE_TOOLS else save(layer, tmp_path / f"in.{suffix}")
+    output = reopen(cluster(tool, source, ABC, 4, OUTPUT=tmp_path / f"out.{suffix}"))
+    assert groups(column(output, "CLUSTER_ID")) == groups(truth)
+    if not is_table:
+        assert groups(drawn_colours(output)) == groups(truth)
+
+
+@every_tool
+@pytest.mark.parametrize("suffix", ["gpkg", "shp"])
+def test_second_run_keeps_earlier_fields_and_styles_the_new_one(tool, suffix, tmp_path):
+    first = cluster(tool, planted(6)[0], ABC, 4, OUTPUT=tmp_path / f"first.{suffix}")
+    result = run(tool, first, ABC, CLUSTERS=2, OUTPUT=tmp_path / f"second.{suffix}")
+    before, after = reopen(first), reopen(result["OUTPUT"])
+    assert result["CLUSTER_FIELD"] == "CLUSTER_2"
+    assert all(column(after, name) == column(before, name) for name in before.fields().names())
+    assert max(map(len, after.fields().names())) <= 10
+    assert "CLUSTER_2" in after.renderer().classAttribute()
+    assert None not in drawn_colours(after)
+
+
+def test_names_that_clash_only_once_stored(tmp_path):
+    layer = make_layer(squares(1, 2), cluster_id_old=[7, 8], Margin=[1, 2], geom=["a", "b"])
+    in_shapefile = run("kmeans", layer, ["Margin"], CLUSTERS=2, OUTPUT=tmp_path / "out.shp")
+    assert column(reopen(in_shapefile["OUTPUT"]), in_shapefile["CLUSTER_FIELD"]) == [1, 2]
+    long_name = run("kmeans", layer, ["Margin"], CLUSTERS=2, FIELD_NAME="typology_2020", OUTPUT=tmp_path / "long.shp")
+    assert long_name["CLUSTER_FIELD"] == reopen(long_name["OUTPUT"]).renderer().classAttribute() == "typology_2"
+    in_package = reopen(cluster("kmeans", layer, ["Margin"], 2, OUTPUT=tmp_path / "out.gpkg"))
+    assert [column(in_package, name) for name in ("geom", "Margin", "MARGIN_2")] == [["a", "b"], [1, 2], [1, 1]]
+
+
+@every_tool
+@pytest.mark.parametrize(
+    "fids", [[1, 1, 2, 2], ["a", "b", "c", "d"], [4, 3, 2, 1], [1.5, 2.5, None, 3.0], [2, 5, 6, 9]]
+)
+def test_fid_field_is_kept_whatever_it_holds(tool, fids, tmp_path):
+    layer = make_layer(squares(1, 4), fid=fids, v=[1, 2, 8, 9])
+    output = reopen(cluster(tool, layer, ["v"], 2, OUTPUT=tmp_path / "out.gpkg"))
+    assert column(output, "fid") == fids
+    assert column(output, "CLUSTER_ID") == [1, 1, 2, 2]
+
+
+@every_tool
+def test_what_the_user_sees_is_clustered(tool, tmp_path):
+    path = save(make_layer(squares(1, 8), v=[1, 2, 3, 4, 5, 6, 7, 8]), tmp_path / "in.gpkg")
+    layer = QgsProject.instance().addMapLayer(reopen(path))
+    layer.setSubsetString("v > 1")
+    layer.startEditing()
+    layer.changeAttributeValue(3, 1, 50)
+    layer.selectByIds([6, 3, 5, 4])
+    selection = QgsProcessingFeatureSourceDefinition(layer.id(), selectedFeaturesOnly=True)
+    assert column(cluster(tool, layer, ["v"], 2), "v") == [2, 50, 4, 5, 6, 7, 8]
+    assert column(cluster(tool, selection, ["v"], 2), "CLUSTER_ID") == [2, 1, 1, 1]
+    layer.rollBack()
+    QgsProject.instance().removeMapLayer(layer)
+
+
+@every_tool
+def test_source_is_unchanged_and_never_a_destination(tool, tmp_path):
+    path = tmp_path / "nc.gpkg"
+    shutil.copy(dataset("nc_sids.gpkg"), path)
+    (tmp_path / "link.gpkg").symlink_to(path)
+    path.chmod(0o444)
+    cluster(tool, path, ["SID74"], 3, OUTPUT=tmp_path / "out.gpkg")
+    table = QgsProviderRegistry.instance().querySublayers(str(path))[0].name()
+    for destination in (path, tmp_path / "nc", tmp_path / "link.gpkg", f"ogr:dbname='{path}' table=\"{table}\" (geom)"):
+        assert "would overwrite “Input layer”" in refusal(tool, path, ["SID74"], OUTPUT=destination)
+    assert "would overwrite" in refusal(tool, path, ["SID74"], OUTPUT_CLUSTERS=path)
+    assert path.read_bytes() == dataset("nc_sids.gpkg").read_bytes()
+
+
+def test_outputs_may_share_a_package_but_not_a_table(tmp_path):
+    path = save(planted(4)[0], tmp_path / "all.gpkg")
+    tables = {name: f"ogr:dbname='{path}' table=\"{name}\" (geom)" for name in ("OUTPUT", "OUTPUT_DISTANCE")}
+    for clusters in (2, 4):
+        result = run("kmeans", f"{path}|layername=all", ABC, CLUSTERS=clusters, **tables)
+        assert len(set(drawn_colours(reopen(result["OUTPUT"])))) == clusters
+    assert reopen(result["OUTPUT_DISTANCE"]).renderer().classAttribute() == "LEX_DIST"
+    same = tmp_path / "same.gpkg"
+    assert "would overwrite “Clusters”" in refusal("kmeans", path, ABC, OUTPUT=same, OUTPUT_DISTANCE=same)
+
+
+class CancelAt(Log):
+    def __init__(self, stage):
+        super().__init__()
+        self.stage, self.stages = stage, []
+
+    def setProgressText(self, text):
+        self.stages.append(text)
+        if text == self.stage:
+            self.cancel()
+
+
+@every_tool
+def test_cancel_in_any_stage_leaves_nothing(tool, tmp_path):
+    def attempt(folder, feedback):
+        folder.mkdir()
+        files = {"OUTPUT": "a.gpkg", "OUTPUT_DISTANCE": "b.shp", "OUTPUT_CLUSTERS": "c.csv", "OUTPUT_REPORT": "d.html"}
+        run(tool, planted(4)[0], ABC, feedback, CLUSTERS=0, **{key: folder / name for key, name in files.items()})
+
+    whole, shares = CancelAt(None), []
+    whole.progressChanged.connect(shares.append)
+    attempt(tmp_path / "whole", whole)
+    assert shares == sorted(shares)
+    assert shares[-1] == 100
+    for number, stage in enumerate(whole.stages):
+        with pytest.raises(QgsProcessingException, match="Cancelled"):
+            attempt(tmp_path / str(number), CancelAt(stage))
+        assert list((tmp_path / str(number)).iterdir()) == []
+
+
+def test_failure_takes_back_its_table_and_spares_the_others(tmp_path):
+    path = save(planted(4)[0], tmp_path / "all.gpkg")
+    (tmp_path / "file").touch()
+    table = f"ogr:dbname='{path}' table=\"new\" (geom)"
+    message = refusal("kmeans", planted(4)[0], ABC, OUTPUT=table, OUTPUT_REPORT=tmp_path / "file" / "report.html")
+    assert "cannot be written" in message
+    assert not QgsVectorLayer(f"{path}|layername=new").isValid()
+    assert reopen(f"{path}|layername=all").featureCount() == 16
+
+
+def test_optional_outputs_are_not_made_unless_named():
+    assert set(run("spatialhierarchical", planted(4)[0], ABC)) == {
+        "OUTPUT",
+        "CLUSTER_COUNT",
+        "CLUSTER_FIELD",
+        "EXPLAINED",
+        "log",
+    }
+
+
+def protein_lines():
+    return dataset("protein.csv").read_text(encoding="utf-8").splitlines()
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda lines: "\r\n".join(lines).encode("utf-8-sig"),
+        lambda lines: "\n".join(lines).replace(",", "\t").encode(),
+        lambda lines: "\n".join(lines).replace(",", ";").replace(".", ",").replace("an", "án").encode("cp1250"),
+        lambda lines: "\n".join(lines).replace(",", ", ").encode(),
+        lambda lines: "\n".join([*lines[:9], "", "," * 9, *lines[9:], "", ""]).encode(),
+    ],
+    ids=["bom-crlf", "tabs", "czech", "spaces", "empty-rows"],
+)
+def test_csv_as_people_save_it(resave, tmp_path):
+    fields = protein_lines()[0].split(",")[1:]
+    (tmp_path / "saved.csv").write_bytes(resave(protein_lines()))
+    saved, clean = (
+        cluster("hierarchical", path, fields, 4) for path in (tmp_path / "saved.csv", dataset("protein.csv"))
+    )
+    assert [label for label in column(saved, "CLUSTER_ID") if label] == column(clean, "CLUSTER_ID")
+
+
+@pytest.mark.parametrize("title", ["Protein in Europe", "Protein in Europe" + "," * 9])
+def test_title_above_the_header_is_blamed(title, tmp_path):
+    (tmp_path / "saved.csv").write_text("\n".join([title, *protein_lines()]))
+    assert "remove any title" in refusal("kmeans", tmp_path / "saved.csv", protein_lines()[0].split(",")[1:])
