@@ -17,7 +17,6 @@ from ...distances import Space, middle_values
 from ...progress import Progress, stage
 from .search import nearest_points
 
-WIDTH = 8
 STEPS_BETWEEN_REPORTS = 64
 # In the table, whose coordinates lie within 1: the squared length of a merged cluster, and room for underflow.
 GONE, TINY = 1e30, 1e-35
@@ -26,7 +25,7 @@ GONE, TINY = 1e30, 1e-35
 def centre_merges(space: Space, weights: Floats | None, progress: Progress) -> tuple[Ints, Floats]:
     """The merges in order. With `weights` a union's centre is its centroid; without, it lies midway."""
     count = len(space)
-    lists = nearest_points(space, WIDTH, stage(progress, 0, 0.1))
+    lists = nearest_points(space, stage(progress, 0, 0.1))
     is_elder = (lists.near >= 0) & (lists.near < np.arange(count)[:, None]) & (lists.costs <= lists.bounds[:, None])
     elders = np.where(is_elder, lists.near, -1)
     # Node -1 is never alive: an entry that names it is only a bound.

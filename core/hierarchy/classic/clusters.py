@@ -6,6 +6,8 @@ Costs are in the units of the norm; squaring the heights, where the distance ask
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +15,9 @@ from ...arrays import Floats, Ints
 from ...distances import Space
 from ..members import Members, Tick
 from .search import Targets, paired_norms
+
+# From this mean size on, a look at the outermost members saves more than it takes.
+OUTLINE_MEMBERS = 16
 
 
 class Clusters(ABC):
@@ -55,11 +60,8 @@ class Clusters(ABC):
 
 class Ward(Clusters):
     def costs(self, these: Ints, those: Ints) -> Floats:
-        return paired_norms(self.centre_space, these, those) * self.scale(self.sizes[these], self.sizes[those])
-
-    @staticmethod
-    def scale(one: Floats, other: Floats) -> Floats:
-        return (2 * one * other / (one + other)) ** 0.5
+        one, other = self.sizes[these], self.sizes[those]
+        return paired_norms(self.centre_space, these, those) * np.sqrt(2 * one * other / (one + other))
 
     @staticmethod
     def joined(to_one: Floats, to_other: Floats, height: Floats, one: Floats, other: Floats, third: Floats) -> Floats:
@@ -67,7 +69,7 @@ class Ward(Clusters):
         return np.sqrt(np.maximum(squares, 0) / (one + other + third))
 
     def targets(self) -> Targets:
-        return Targets(self.centre_space, self.costs, lightness=0.5 / self.sizes if self.sizes.max() > 1 else None)
+        return Targets(self.centre_space, self.costs, lightness=0.5 / self.sizes)
 
 
 class MeanSquare(Clusters):
@@ -116,7 +118,19 @@ class Complete(OverMembers):
 
     def targets(self) -> Targets:
         """The greatest distance is no less than the root of the mean squared one."""
-        return Targets(self.centre_space, self.costs, spreads=self.spreads if self.space.is_euclidean else None)
+        spreads = self.spreads if self.space.is_euclidean else None
+        if len(self.space) < OUTLINE_MEMBERS * len(self):
+            return Targets(self.centre_space, self.costs, spreads)
+        return Targets(
+            self.centre_space, self.costs, spreads, estimates=partial(self._outlines().farthest, tick=self.tick)
+        )
+
+    def _outlines(self) -> Members:
+        """The outermost members of each cluster, which give nearly its greatest distances for far less work."""
+        order = np.argsort(-self.space.norms(self.space.points - self.centres[self.labels]))
+        self.tick()
+        members = Members.from_labels(Space(self.space.points[order], self.space.order), self.labels[order])
+        return replace(members, counts=(1.5 * np.sqrt(members.counts)).astype(np.intp))
 
 
 class Average(OverMembers):

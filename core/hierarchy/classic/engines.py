@@ -4,37 +4,37 @@ from __future__ import annotations
 
 import numpy as np
 from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist
 
-from ...arrays import Floats, Ints
+from ...arrays import Bools, Floats, Ints
 from ...choices import CENTRE_LINKAGES
 from ...distances import Space
 from ...errors import ClusteringError
 from ...progress import Progress, stage
-from ..merges import in_height_order, linkage_matrix
+from ..merges import linkage_matrix
 from .centres import centre_merges
-from .clusters import Average, Clusters, Complete, MeanSquare, OverMembers, Ward
 from .line import line_merges
-from .matrix import matrix_merges
-from .rounds import Rounds
+from .rounds import round_merges
 from .single import single_merges
 
 # Up to here SciPy's matrix is the quickest way.
-SMALL = 1200
-MATRIX_CLUSTERS = 3000
-# Beyond this, complete linkage does better by pruning than by a pass over all pairs.
-MATRIX_COMPLETE_ROWS = 50_000
+SCIPY_FEATURES = 1200
+# The most distinct rows where time grows with their square: for some linkages, and for all beyond a few fields.
+MAX_QUADRATIC_ROWS = 500_000
+QUADRATIC_RULES = ("average", "centroid", "median")
+FEW_FIELDS = 10
 
 
 def classic_merges(space: Space, linkage: str, progress: Progress) -> Floats:
     """A SciPy linkage matrix in the order of greedy merging."""
-    merges = _by_scipy(space, linkage) if len(space) <= SMALL else _by_distinct_rows(space, linkage, progress)
+    progress(0.0)
+    merges = _by_scipy(space, linkage) if len(space) <= SCIPY_FEATURES else _by_distinct_rows(space, linkage, progress)
     progress(1.0)
     return merges
 
 
 def _by_scipy(space: Space, linkage: str) -> Floats:
-    from scipy.spatial.distance import squareform
-    norms = squareform(space.cross_norms(space.points, space.points), checks=False)
+    norms = pdist(space.points, "minkowski", p=space.order)
     if linkage not in CENTRE_LINKAGES:
         return hierarchy.linkage(space.from_norm(norms), linkage)
     merges = hierarchy.linkage(norms, linkage)
@@ -73,28 +73,19 @@ def _equal_rows(points: Floats, progress: Progress) -> tuple[Ints, Bools]:
 
 
 def _merge(space: Space, weights: Floats, linkage: str, progress: Progress) -> tuple[Ints, Floats]:
+    """The merges of distinct rows that stand for `weights` features each, with heights in the units of the norm."""
     rule = "mean square" if linkage == "average" and space.squared else linkage
-    if space.points.shape[1] == 1:
+    count, fields = space.points.shape
+    if fields == 1:
         return line_merges(space.points[:, 0], weights, rule, progress)
+    if count > MAX_QUADRATIC_ROWS and (rule in QUADRATIC_RULES or fields > FEW_FIELDS):
+        raise ClusteringError(
+            f"{linkage.capitalize()} linkage on {fields} fields compares all pairs of features and takes up to "
+            f"{MAX_QUADRATIC_ROWS:,} with different values, not {count:,}. Use k-means, spatial hierarchical "
+            f"clustering, or Ward linkage on at most {FEW_FIELDS} fields."
+        )
     if rule == "single":
         return single_merges(space, progress)
     if rule in ("centroid", "median"):
         return centre_merges(space, weights if rule == "centroid" else None, progress)
-    share = 0.0
-    def report(done):
-        nonlocal share
-        share = done
-        progress(done)
-    kind = {"ward": Ward, "mean square": MeanSquare, "complete": Complete, "average": Average}[rule]
-    clusters = kind(space, weights, lambda: progress(share))
-    rounds = Rounds(clusters)
-    count = len(space)
-    if isinstance(clusters, OverMembers) and (rule == "average" or count <= MATRIX_COMPLETE_ROWS):
-        rounds.merge_down_to(MATRIX_CLUSTERS, stage(report, 0, 0.4))
-        done = count - len(clusters)
-        rounds.pairs[done:], rounds.node_heights[count + done :] = matrix_merges(
-            clusters, rounds.nodes, rounds.node_heights[rounds.nodes], stage(report, 0.4, 1)
-        )
-    else:
-        rounds.merge_down_to(1, report)
-    return in_height_order(rounds.pairs, rounds.node_heights[count:], count)
+    return round_merges(space, weights, rule, progress)

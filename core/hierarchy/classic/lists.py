@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Bools, Floats, Ints
+from ...arrays import Floats, Ints
+
+WIDTH = 8
 
 
 @dataclass(frozen=True)
@@ -21,31 +23,31 @@ class Lists:
     bounds: Floats
 
     @classmethod
-    def empty(cls, count: int, width: int) -> Lists:
+    def empty(cls, count: int, width: int = WIDTH) -> Lists:
         return cls(np.full((count, width), -1), np.full((count, width), np.inf), np.zeros(count))
 
     @classmethod
-    def cheapest(cls, near: Ints, costs: Floats, bounds: Floats, width: int) -> Lists:
-        """The `width` cheapest entries of each unsorted row."""
-        cells = np.argsort(costs, axis=1)[:, : width + 1] + np.arange(0, costs.size, costs.shape[1])[:, None]
+    def cheapest(cls, near: Ints, costs: Floats, bounds: Floats) -> Lists:
+        """The cheapest entries of each unsorted row."""
+        cells = np.argsort(costs, axis=1)[:, : WIDTH + 1] + np.arange(0, costs.size, costs.shape[1])[:, None]
         costs = costs.ravel()[cells]
-        if costs.shape[1] > width:
-            bounds = np.minimum(bounds, costs[:, width])
-        return cls(near.ravel()[cells[:, :width]], costs[:, :width], bounds)
+        if costs.shape[1] > WIDTH:
+            bounds = np.minimum(bounds, costs[:, WIDTH])
+        return cls(near.ravel()[cells[:, :WIDTH]], costs[:, :WIDTH], bounds)
 
     @classmethod
-    def from_pairs(cls, rows: Ints, others: Ints, costs: Floats, bounds: Floats, width: int) -> Lists:
+    def from_pairs(cls, rows: Ints, others: Ints, costs: Floats, bounds: Floats) -> Lists:
+        """The cheapest of the `others` that are offered to each row."""
         order = np.argsort(rows.astype(np.min_scalar_type(len(bounds))), kind="stable")
         lengths = np.bincount(rows, minlength=len(bounds))
-        table = cls.empty(len(bounds), max(width, lengths.max()))
+        table = cls.empty(len(bounds), max(WIDTH, lengths.max()))
         filled = np.arange(table.near.shape[1]) < lengths[:, None]
         table.near[filled], table.costs[filled] = others[order], costs[order]
-        return cls.cheapest(table.near, table.costs, bounds, width)
+        return cls.cheapest(table.near, table.costs, bounds)
 
     def __setitem__(self, rows: Ints | slice, lists: Lists) -> None:
         self.near[rows], self.costs[rows], self.bounds[rows] = lists.near, lists.costs, lists.bounds
 
-    @property
-    def stale(self) -> Bools:
-        """The clusters whose cheapest partner may be missing from their list."""
-        return (self.costs[:, 0] > self.bounds) | (self.near[:, 0] < 0)
+    def stale(self, depth: int) -> Ints:
+        """The clusters whose `depth` cheapest partners may not all be in their list."""
+        return np.flatnonzero(self.costs[:, depth - 1] > self.bounds)

@@ -10,7 +10,21 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from ...progress import Progress
-from .clusters import OverMembers
+from .clusters import Complete, OverMembers
+from .search import TREE_FIELDS
+
+# 72 MB and 288 MB. The more fields, the sooner the centres stop telling near clusters from far ones.
+MATRIX_CLUSTERS, MATRIX_CLUSTERS_MANY_FIELDS = 3000, 6000
+# Beyond this many rows of few fields, pruning finds the greatest distances sooner than a pass over all pairs.
+COMPLETE_ROWS = 40_000
+
+
+def matrix_size(clusters: OverMembers) -> int:
+    """How many clusters to leave to the matrix; 0 if it does not pay."""
+    count, fields = clusters.space.points.shape
+    if fields > TREE_FIELDS:
+        return MATRIX_CLUSTERS_MANY_FIELDS
+    return 0 if isinstance(clusters, Complete) and count > COMPLETE_ROWS else MATRIX_CLUSTERS
 
 
 def matrix_merges(clusters: OverMembers, nodes: Ints, floors: Floats, progress: Progress) -> tuple[Ints, Floats]:

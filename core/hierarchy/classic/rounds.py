@@ -11,67 +11,96 @@ from __future__ import annotations
 import numpy as np
 
 from ...arrays import Floats, Ints, blocks
+from ...distances import Space
 from ...progress import Progress, stage
-from .clusters import Clusters, OverMembers
-from .lists import Lists
-from .matching import certain_pairs
+from ..merges import in_height_order
+from .clusters import Average, Complete, MeanSquare, OverMembers, Ward
+from .lists import WIDTH, Lists
+from .matching import CHOICES, certain_pairs
+from .matrix import matrix_merges, matrix_size
 from .search import Search, nearest_points
 
-WIDTH = 8
-# Searches are cheaper in bulk, so they wait until this share of the lists has run out or merging slows to this share.
+RULES = {"ward": Ward, "complete": Complete, "average": Average, "mean square": MeanSquare}
+# Searches are cheaper in bulk, so they wait until this share of the lists has run out, or until merging slows.
 STALE_SHARE = 0.3
-SLOW_SHARE = 0.05
+# The merges of a round, as a share of the clusters.
+SLOW_PACE, STALLED_PACE = 0.05, 0.005
 
 
-class Rounds:
-    """Merges `clusters`, and records the merges in an order in which each comes after those below it."""
+def round_merges(space: Space, weights: Floats, rule: str, progress: Progress) -> tuple[Ints, Floats]:
+    """The merges in order, under one of the `RULES`."""
+    rounds = _Rounds(space, weights, rule, progress)
+    clusters, count = rounds.clusters, len(space)
+    if isinstance(clusters, OverMembers) and (size := matrix_size(clusters)):
+        rounds.merge_down_to(size, stage(rounds.report, 0, 0.4))
+        step, floors = count - len(clusters), rounds.node_heights[rounds.nodes]
+        rest = matrix_merges(clusters, rounds.nodes, floors, stage(rounds.report, 0.4, 1))
+        rounds.pairs[step:], rounds.node_heights[count + step :] = rest
+    else:
+        rounds.merge_down_to(1, rounds.report)
+    return in_height_order(rounds.pairs, rounds.node_heights[count:], count)
 
-    def __init__(self, clusters: Clusters) -> None:
-        self.clusters = clusters
-        self.lists = Lists.empty(len(clusters), WIDTH)
-        self.leaves = len(clusters)
+
+class _Rounds:
+    """Records the merges in an order in which each comes after those below it."""
+
+    def __init__(self, space: Space, weights: Floats, rule: str, progress: Progress) -> None:
+        self.progress, self.share = progress, 0.0
+        self.clusters = RULES[rule](space, weights, tick=lambda: progress(self.share))
+        self.leaves = len(space)
         self.nodes = np.arange(self.leaves)
         self.pairs = np.empty((self.leaves - 1, 2), np.intp)
         self.node_heights = np.zeros(2 * self.leaves - 1)
 
+    def report(self, share: float) -> None:
+        self.share = max(self.share, share)
+        self.progress(self.share)
+
     def merge_down_to(self, count: int, progress: Progress) -> None:
-        done, is_slow = 0.3, False
-        if len(self.clusters) > count:
-            self._start(stage(progress, 0, done))
+        if len(self.clusters) <= count:
+            return
+        done, pace = 0.2, 1.0
+        self._start(stage(progress, 0, done))
         while len(self.clusters) > count:
-            stale = np.flatnonzero(self.lists.stale)
-            if len(stale) > (0 if is_slow else STALE_SHARE * len(self.clusters)):
-                start, done = done, done + (1 - done) * 0.3 * len(stale) / len(self.clusters)
-                self._renew(stale, stage(progress, start, done))
+            # A stall is the sign of a chain, which merges at once only if its clusters see past their first partner.
+            depth = CHOICES if pace < STALLED_PACE else 1
+            share = len(self.lists.stale(depth)) / len(self.clusters)
+            if share > (0 if pace < SLOW_PACE else STALE_SHARE):
+                start, done = done, done + (1 - done) * 0.3 * share
+                self._renew(depth, stage(progress, start, done))
             one, other, heights = certain_pairs(self.lists, self.clusters)
-            is_slow = len(one) < SLOW_SHARE * len(self.clusters)
+            pace = len(one) / len(self.clusters)
             self._merge(one, other, heights)
 
     def _start(self, progress: Progress) -> None:
         """No linkage costs less than the distance of two rows, and only a row that stands for several costs more."""
-        self.lists = lists = nearest_points(self.clusters.space, WIDTH, progress)
+        self.lists = nearest_points(self.clusters.space, progress)
         is_heavy = self.clusters.sizes > 1
-        changed = np.flatnonzero(is_heavy | is_heavy[lists.near].any(axis=1))
+        changed = np.flatnonzero(is_heavy | is_heavy[self.lists.near].any(axis=1))
         for rows in blocks(len(changed), WIDTH):
-            near = lists.near[changed[rows]]
-            lists[changed[rows]] = self._tidy(changed[rows], near, np.full(near.shape, np.nan), lists.bounds[changed[rows]])
+            owners = changed[rows]
+            unknown = np.full((len(owners), WIDTH), np.nan)
+            self.lists[owners] = self._tidy(owners, self.lists.near[owners], unknown, self.lists.bounds[owners])
 
-    def _renew(self, stale: Ints, progress: Progress) -> None:
-        search = Search(self.clusters.targets())
-        self.clusters.tick()
+    def _renew(self, depth: int, progress: Progress) -> None:
+        """Make sure of the `depth` cheapest partners of every cluster."""
+        search, stale = Search(self.clusters.targets(), self.clusters.tick), self.lists.stale(depth)
         if not isinstance(self.clusters, OverMembers):
-            self.lists[stale] = search.nearest(stale, np.full(len(stale), np.inf), WIDTH, progress)
+            self.lists[stale] = search.nearest(stale, progress)
             return
         # A loose bound cannot say how far to look, but the cost of a known partner can.
-        alone = stale[self.lists.near[stale, 0] < 0]
-        split = len(alone) / len(stale)
-        self.lists[alone] = search.nearest(alone, np.full(len(alone), np.inf), WIDTH, stage(progress, 0, split))
-        stale = np.flatnonzero(self.lists.stale)
+        short = stale[self.lists.near[stale, depth - 1] < 0]
+        split = len(short) / len(stale) / 2
+        self.lists[short] = search.nearest(short, stage(progress, 0, split))
+        stale = self.lists.stale(depth)
         known = self.lists.costs[stale]
-        limits = np.where(known[:, 1] < np.inf, known[:, 1], known[:, 0])
-        found = search.nearest(stale, limits, WIDTH, stage(progress, split, 1), narrow=False)
-        near, costs = np.hstack([found.near, self.lists.near[stale]]), np.hstack([found.costs, known])
-        self.lists[stale] = self._tidy(stale, near, costs, found.bounds)
+        limits = np.where(known[:, depth] < np.inf, known[:, depth], known[:, depth - 1])
+        found = search.nearest(stale, stage(progress, split, 1), limits, narrow=False)
+        # The known partners stay, in case rounding has put the bound of one just above its cost.
+        for rows in blocks(len(stale), 2 * WIDTH):
+            near = np.hstack([found.near[rows], self.lists.near[stale[rows]]])
+            costs = np.hstack([found.costs[rows], known[rows]])
+            self.lists[stale[rows]] = self._tidy(stale[rows], near, costs, found.bounds[rows])
 
     def _merge(self, one: Ints, other: Ints, heights: Floats) -> None:
         old, count = self.lists, len(self.clusters)
@@ -90,7 +119,7 @@ class Rounds:
         extremes = self.clusters.sizes.min(), self.clusters.sizes.sum()
         bounds = np.minimum(*(self.clusters.joined(*parts, size) for size in extremes))
         self.clusters.merge(one, other, unmerged, renamed)
-        self.lists = Lists.empty(len(self.clusters), WIDTH)
+        self.lists = Lists.empty(len(self.clusters))
         for rows in blocks(len(unmerged), WIDTH):
             near = old.near.take(unmerged[rows], axis=0)
             costs = np.where(is_merged[near], np.nan, old.costs.take(unmerged[rows], axis=0))
@@ -109,7 +138,7 @@ class Rounds:
         near, costs = np.where(is_spare, -1, near), np.where(is_spare, np.inf, costs)
         unknown = np.flatnonzero(np.isnan(costs))
         costs.ravel()[unknown] = self.clusters.costs(owners[unknown // near.shape[1]], near.ravel()[unknown])
-        return Lists.cheapest(near, costs, bounds, WIDTH)
+        return Lists.cheapest(near, costs, bounds)
 
     def _record(self, one: Ints, other: Ints, heights: Floats, unmerged: Ints) -> None:
         steps = np.arange(len(one)) + self.leaves - len(self.nodes)

@@ -17,10 +17,12 @@ from scipy.spatial import cKDTree
 from ...arrays import Floats, Ints, blocks
 from ...distances import Space
 from ...progress import Progress
-from .lists import Lists
+from ..members import Tick
+from .lists import WIDTH, Lists
 
 # Up to this many fields, SciPy's tree finds the nearest points sooner than the blocks do.
 TREE_FIELDS = 7
+# Leaves are over half full, so each has more places than a list.
 LEAF_SIZE = 32
 BLOCK_SIZE = 256
 FIRST_LEAVES = 32
@@ -37,19 +39,21 @@ class Targets:
     costs: Callable[[Ints, Ints], Floats]
     spreads: Floats | None = None
     lightness: Floats | None = None
+    # A closer lower bound for given pairs, where their costs are dear.
+    estimates: Callable[[Ints, Ints], Floats] | None = None
 
 
-def nearest_points(space: Space, width: int, progress: Progress) -> Lists:
-    """The `width` nearest other points of every point."""
+def nearest_points(space: Space, progress: Progress) -> Lists:
+    """The nearest other points of every point."""
     count, fields = space.points.shape
-    if fields > TREE_FIELDS or count <= width:
-        return Search.of_points(space).nearest(np.arange(count), np.full(count, np.inf), width, progress)
+    if fields > TREE_FIELDS or count <= WIDTH:
+        return Search.of_points(space, lambda: progress(0.0)).nearest(np.arange(count), progress)
     tree = cKDTree(space.points, LEAF_SIZE, balanced_tree=False)
-    lists = Lists.empty(count, width)
+    lists = Lists.empty(count)
     for rows in blocks(count, fields**3):
         progress(rows.start / count)
         queries = tree.indices[rows]
-        norms, near = tree.query(space.points.take(queries, axis=0), width + 1, p=space.order)
+        norms, near = tree.query(space.points.take(queries, axis=0), WIDTH + 1, p=space.order)
         # A point comes first in its own list, unless its distance from another is too small to tell from 0.
         near = np.where(near[:, 1:] == queries[:, None], near[:, :1], near[:, 1:])
         lists[queries] = Lists(near, norms[:, 1:], norms[:, -1])
@@ -65,10 +69,10 @@ def paired_norms(space: Space, these: Ints, those: Ints) -> Floats:
 
 
 class Search:
-    def __init__(self, targets: Targets) -> None:
+    def __init__(self, targets: Targets, tick: Tick) -> None:
         self.targets = targets
         points = targets.centres.points
-        slots = _leaves(points, LEAF_SIZE)
+        slots = _leaves(points, LEAF_SIZE, tick)
         self.members = slots % len(points)
         self.slots = np.where(slots < len(points), slots, -1)
         self.columns = np.take(points.T, self.members, axis=1)
@@ -81,8 +85,8 @@ class Search:
         self.groups: Ints | None = None
 
     @classmethod
-    def of_points(cls, space: Space) -> Search:
-        return cls(Targets(space, partial(paired_norms, space)))
+    def of_points(cls, space: Space, tick: Tick) -> Search:
+        return cls(Targets(space, partial(paired_norms, space)), tick)
 
     def keep_apart(self, groups: Ints) -> None:
         """From now on, find only clusters of other groups."""
@@ -90,24 +94,27 @@ class Search:
         self.leaf_groups = groups[self.members]
         self.sole_group = np.where(np.ptp(self.leaf_groups, axis=1) == 0, self.leaf_groups[:, 0], -1)
 
-    def nearest(self, queries: Ints, limits: Floats, width: int, progress: Progress, narrow: bool = True) -> Lists:
-        """For each query, up to `width` of the cheapest clusters within its limit.
+    def nearest(self, queries: Ints, progress: Progress, limits: Floats | None = None, narrow: bool = True) -> Lists:
+        """For each query, the cheapest clusters within its limit.
 
-        With `narrow`, the limits shrink to take in about that many by the lower bound alone.
+        With `narrow`, the limits shrink to take in about a list of clusters, judged by the lower bound alone.
         """
-        found = Lists.empty(len(queries), width)
+        found, targets = Lists.empty(len(queries)), self.targets
         if not len(queries):
             return found
-        groups = _leaves(self.targets.centres.points[queries], BLOCK_SIZE)
-        for done, slots in enumerate(groups):
-            progress(done / len(groups))
+        limits = np.full(len(queries), np.inf) if limits is None else limits
+        query_blocks = _leaves(targets.centres.points[queries], BLOCK_SIZE, lambda: progress(0.0))
+        for done, slots in enumerate(query_blocks):
+            progress(done / len(query_blocks))
             block = slots[slots < len(queries)]
-            rows, others, reached = self._shortlist(queries[block], limits[block], width if narrow else None)
-            costs = self.targets.costs(queries[block][rows], others)
-            found[block] = Lists.from_pairs(rows, others, costs, reached, width)
+            rows, others, reached = self._shortlist(queries[block], limits[block], narrow)
+            if targets.estimates is not None and not narrow:
+                kept = targets.estimates(queries[block][rows], others) <= reached[rows]
+                rows, others = rows[kept], others[kept]
+            found[block] = Lists.from_pairs(rows, others, targets.costs(queries[block][rows], others), reached)
         return found
 
-    def _shortlist(self, queries: Ints, limits: Floats, count: int | None) -> tuple[Ints, Ints, Floats]:
+    def _shortlist(self, queries: Ints, limits: Floats, narrow: bool) -> tuple[Ints, Ints, Floats]:
         """Pairs of a row of `queries` and a cluster, among them all that lie within the limits returned."""
         here = self.targets.centres.points[queries]
         floors, order = self._leaf_floors(queries, here)
@@ -117,14 +124,14 @@ class Search:
         hits, step = [], FIRST_LEAVES
         waiting = np.flatnonzero(floors <= squares.max())
         while len(waiting):
-            if count is not None and len(waiting) > step:
+            if narrow and len(waiting) > step:
                 waiting = waiting[np.argpartition(order[waiting], step)]
             leaves, waiting = waiting[:step], waiting[step:]
             table = kernel.lower_squares(leaves)
-            if count is not None and count < len(least):
+            if narrow and len(least) > WIDTH:
                 # Each place in a leaf holds different clusters, so the minima by place are costs of distinct ones.
                 np.minimum(least, table.min(axis=0), out=least)
-                squares = np.minimum(squares, kernel.upper(np.partition(least, count, axis=0)[count]))
+                squares = np.minimum(squares, kernel.upper(np.partition(least, WIDTH, axis=0)[WIDTH]))
             cells = np.flatnonzero(table.reshape(len(leaves), -1) <= np.tile(kernel.generous(squares), len(least)))
             places, rows = np.divmod(cells, len(queries))
             hits.append((rows, self.slots[leaves].ravel()[places], table.ravel()[cells]))
@@ -201,13 +208,14 @@ class _Kernel:
         return np.minimum(squares * (1 + self.rounding), np.finfo(self.dtype).max).astype(self.dtype)
 
 
-def _leaves(points: Floats, most: int) -> Ints:
+def _leaves(points: Floats, most: int, tick: Tick) -> Ints:
     """Equal rows of at most `most` points that lie together. Numbers from n up are fillers: copies of points 0, 1..."""
     count = len(points)
     depth = ((count - 1) // most).bit_length()
     slots = np.arange(-(-count // 2**depth) * 2**depth)[None]
     padded = points[slots[0] % count]
     for _ in range(depth):
+        tick()
         half = slots.shape[1] // 2
         sample = padded[slots[:, :: max(1, half // 8)].T]
         widest = (sample - sample[0]).var(axis=0).argmax(axis=1)

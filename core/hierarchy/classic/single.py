@@ -17,13 +17,13 @@ from ...progress import Progress, stage
 from .lists import Lists
 from .search import Search, nearest_points
 
-WIDTH = 8
+SAMPLE_STEP = 64
 
 
 def single_merges(space: Space, progress: Progress) -> tuple[Ints, Floats]:
     count = len(space)
-    search = Search.of_points(space)
-    lists = nearest_points(space, WIDTH, stage(progress, 0, 0.6))
+    search = Search.of_points(space, lambda: progress(0.0))
+    lists = nearest_points(space, stage(progress, 0, 0.6))
     groups, links, done = np.arange(count), [], 0.6
     while groups.any():
         start, done = done, done + (0.9 - done) / 4
@@ -37,6 +37,7 @@ def single_merges(space: Space, progress: Progress) -> tuple[Ints, Floats]:
 
 def _shortest_links(search: Search, lists: Lists, groups: Ints, progress: Progress) -> tuple[Ints, Ints, Floats]:
     """The ends and length of the shortest link out of each group but the largest."""
+    search.keep_apart(groups)
     progress(0.0)
     points = np.flatnonzero(groups != np.bincount(groups).argmax())
     owners = groups[points]
@@ -45,11 +46,13 @@ def _shortest_links(search: Search, lists: Lists, groups: Ints, progress: Progre
     np.minimum.at(best, owners, lengths)
     progress(0.0)
     unsure = np.flatnonzero(lists.bounds[points] < best[owners])
-    if len(unsure):
-        search.keep_apart(groups)
-        lists[points[unsure]] = search.nearest(points[unsure], best[owners[unsure]], WIDTH, progress)
-        others[unsure], lengths[unsure] = lists.near[points[unsure], 0], lists.costs[points[unsure], 0]
-        np.minimum.at(best, owners[unsure], lengths[unsure])
+    # A sample goes first, to show the others how far they need to look.
+    sample = unsure[SAMPLE_STEP::SAMPLE_STEP]
+    for places, report in ((sample, stage(progress, 0, 0.1)), (unsure, stage(progress, 0.1, 1))):
+        places = places[lists.bounds[points[places]] < best[owners[places]]]
+        lists[points[places]] = found = search.nearest(points[places], report, best[owners[places]])
+        others[places], lengths[places] = found.near[:, 0], found.costs[:, 0]
+        np.minimum.at(best, owners[places], lengths[places])
     shortest = np.flatnonzero(lengths == best[owners])
     chosen = shortest[np.unique(owners[shortest], return_index=True)[1]]
     return points[chosen], others[chosen], lengths[chosen]
