@@ -1,0 +1,100 @@
+"""Atoms: connected sets of features that move as one. The features are the finest atoms; regions are atoms too.
+
+A set is known by its totals: the sum of each field, its number of features and its size. Totals add up, and the
+within-region sum of squares is a constant less the sum of `explained` over the regions.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import Bools, Floats, Ints, blocks
+from ..neighbours.graph import Graph, from_links, links, parts
+
+COUNT, SIZE = -2, -1
+FIELDS = slice(0, COUNT)
+
+
+def squares(vectors: Floats) -> Floats:
+    return np.einsum("ij,ij->i", vectors, vectors)
+
+
+def explained(totals: Floats) -> Floats:
+    """Each set's share of the between-region sum of squares; 0 for an empty set."""
+    return squares(totals[:, FIELDS]) / np.maximum(totals[:, COUNT], 1)
+
+
+def merge_costs(these: Floats, those: Floats) -> Floats:
+    """The rise in the sum of squares if the sets with these totals join those."""
+    return explained(these) + explained(those) - explained(these + those)
+
+
+@dataclass(frozen=True, eq=False)
+class Atoms:
+    totals: Floats
+    graph: Graph
+    parts: Ints
+
+    def __len__(self) -> int:
+        return len(self.totals)
+
+    @cached_property
+    def links(self) -> tuple[Ints, Ints]:
+        return links(self.graph)
+
+    @property
+    def sizes(self) -> Floats:
+        return self.totals[:, SIZE]
+
+    @cached_property
+    def gaps(self) -> Floats:
+        """The squared distance between the means at the two ends of each link."""
+        means, (these, those) = self.totals[:, FIELDS] / self.totals[:, COUNT, None], self.links
+        gaps = np.empty(len(these))
+        for rows in blocks(len(these), means.shape[1]):
+            gaps[rows] = squares(means.take(these[rows], axis=0) - means.take(those[rows], axis=0))
+        return gaps
+
+    def sums(self, labels: Ints) -> Floats:
+        """The totals of each group, for labels 0, 1, ..."""
+        steps = np.arange(len(self) + 1, dtype=np.int32)
+        members = sparse.csc_matrix((np.ones(len(self)), labels, steps), shape=(labels.max() + 1, len(self)))
+        return members @ self.totals
+
+    def grouped(self, labels: Ints) -> Atoms:
+        """Each group as one atom."""
+        totals = self.sums(labels)
+        these, those = self.links
+        return Atoms(totals, from_links(len(totals), labels[these], labels[those]), per_group(self.parts, labels))
+
+    def only(self, kept: Bools) -> Atoms:
+        return Atoms(self.totals[kept], self.graph[kept][:, kept], self.parts[kept])
+
+
+def per_group(shared: Ints, labels: Ints) -> Ints:
+    """For each group, the value that its members share."""
+    values = np.empty(labels.max() + 1, np.intp)
+    values[labels] = shared
+    return values
+
+
+def joined(count: int, these: Ints, those: Ints) -> Ints:
+    """Labels for the groups that these links make of `count` things."""
+    return parts(from_links(count, these, those))[1].astype(np.intp)
+
+
+def renumbered(labels: Ints) -> Ints:
+    """The labels as 0, 1, ... without gaps, in the same order."""
+    return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
+
+
+def least_per_group(scores: Floats, groups: Ints) -> Ints:
+    """The position of the lowest score in each run of equal `groups`; the earliest among ties."""
+    starts = np.flatnonzero(np.diff(groups, prepend=-1))
+    lowest = np.repeat(np.minimum.reduceat(scores, starts), np.diff(starts, append=len(scores)))
+    ties = np.flatnonzero(scores == lowest)
+    return ties[np.searchsorted(ties, starts)]

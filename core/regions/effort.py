@@ -1,0 +1,44 @@
+"""The search's allowance of work. It is counted, never timed, so the map does not depend on the machine's load."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..progress import Progress
+from .atoms import Atoms
+
+# What a round costs however few atoms it has, in atoms.
+OVERHEAD = 700
+# A map up to the cost of `SMALL` atoms gets this many rounds; a larger one as much work, but at least `LARGE_ROUNDS`.
+SMALL, SMALL_ROUNDS, LARGE_ROUNDS = 3700, 400, 70
+
+
+class Effort:
+    """What every step of the search shares: the random numbers, the work done and the progress callback."""
+
+    def __init__(self, features: Atoms, seed: int, progress: Progress) -> None:
+        one_round = self.cost(features, 1)
+        self.allowance = max(SMALL_ROUNDS * min(one_round, SMALL), LARGE_ROUNDS * one_round)
+        self.spent = 0.0
+        self.random = np.random.default_rng(seed)
+        self._progress = progress
+
+    @staticmethod
+    def cost(atoms: Atoms, rounds: float) -> float:
+        return rounds * (OVERHEAD + len(atoms) / 2 + atoms.graph.nnz / 12)
+
+    def rounds(self, atoms: Atoms, share: float) -> int:
+        """The number of rounds on these atoms that a share of the allowance pays for."""
+        return math.ceil(share * self.allowance / self.cost(atoms, 1))
+
+    def spend(self, atoms: Atoms) -> None:
+        """Count one round on these atoms."""
+        self.spent += self.cost(atoms, 1)
+        self.report()
+
+    def report(self) -> None:
+        # Tight bounds overdraw the allowance, so the last fifth is never used up.
+        share = self.spent / self.allowance
+        self._progress(0.8 * share if share < 1 else 1 - 0.2 / share)

@@ -1,0 +1,147 @@
+"""Changes to the set of regions: splitting some, merging others, and both at once, which moves a region elsewhere."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Floats, Ints, blocks, ranges
+from .atoms import COUNT, SIZE, least_per_group, merge_costs, renumbered
+from .bounds import Quotas
+from .effort import Effort
+from .forest import Forest, lightest_links
+from .plan import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class Splits:
+    """The best branch to cut from each region, and its cost: below 0 for a gain, infinite for a region of one atom."""
+
+    plan: Plan
+    forest: Forest
+    branches: Ints
+    costs: Floats
+
+    def cheapest(self, count: int) -> Ints:
+        """Up to `count` regions that can be split."""
+        return np.argsort(self.costs, kind="stable")[: min(count, np.isfinite(self.costs).sum())]
+
+    def apply(self, regions: Ints) -> Plan:
+        starts = self.branches[regions]
+        lengths = self.forest.ends[starts] - starts
+        labels = self.plan.labels.copy()
+        labels[self.forest.order[ranges(starts, lengths)]] = np.repeat(
+            len(self.plan) + np.arange(len(regions)), lengths
+        )
+        return replace(self.plan, labels=labels, rates=np.append(self.plan.rates, self.plan.rates[regions]))
+
+
+def find_splits(plan: Plan, effort: Effort) -> Splits:
+    """Each region's best cut in a spanning tree that mostly joins similar atoms."""
+    atoms = plan.atoms
+    effort.spend(atoms)
+    these, those = atoms.links
+    is_inner = plan.labels[these] == plan.labels[those]
+    these, those = these[is_inner], those[is_inner]
+    weights = (atoms.gaps[is_inner] + 1e-9) * effort.random.lognormal(0, 1, len(these))
+    forest = Forest(plan, lightest_links(len(atoms), these, those, weights), effort)
+    costs = np.empty(len(atoms))
+    for rows in blocks(*atoms.totals.shape):
+        regions = forest.regions[rows]
+        branch = forest.totals(np.arange(rows.start, rows.stop))
+        rest = plan.totals.take(regions, axis=0) - branch
+        costs[rows] = np.where(rest[:, COUNT] > 0, -_union_costs(plan, branch, rest, regions, regions), np.inf)
+    branches = least_per_group(costs, forest.regions)
+    return Splits(plan, forest, branches, costs[branches])
+
+
+def _union_costs(plan: Plan, these: Floats, those: Floats, these_regions: Ints, those_regions: Ints) -> Floats:
+    """What it costs, fines included, to join sets with these totals, which pay the rates of these regions."""
+    costs = merge_costs(these, those)
+    if plan.bounds:
+        rates = np.maximum(plan.rates[these_regions], plan.rates[those_regions])
+        costs += rates * plan.bounds.fines(these[:, SIZE] + those[:, SIZE])
+        costs -= plan.fines(these_regions, these[:, SIZE]) + plan.fines(those_regions, those[:, SIZE])
+    return costs
+
+
+def _pairs(plan: Plan) -> tuple[Ints, Ints, Floats]:
+    """The pairs of neighbouring regions and the cost of merging each, cheapest first."""
+    these, those = plan.regions.links
+    costs = _union_costs(plan, plan.totals[these], plan.totals[those], these, those)
+    order = np.argsort(costs, kind="stable")
+    return these[order], those[order], costs[order]
+
+
+def merge_down(plan: Plan, count: int, quotas: Quotas, effort: Effort) -> Plan:
+    """Merge the cheapest pairs until `count` regions are left and no part has more than its quota."""
+    while len(plan) > count:
+        effort.report()
+        part_of = plan.regions.parts
+        held = np.bincount(part_of)
+        due, spare = np.maximum(held - quotas.most, 0).tolist(), (held - quotas.fewest).tolist()
+        free = len(plan) - count - sum(due)
+        these, those, _ = _pairs(plan)
+        # Half at a time, since a merged region may well be part of the next cheapest pair.
+        batch = (len(plan) - count + 1) // 2
+        into, busy = np.arange(len(plan)), bytearray(len(plan))
+        for one, other, part in zip(these.tolist(), those.tolist(), part_of[these].tolist()):
+            if busy[one] or busy[other] or spare[part] <= 0 or not (due[part] or free > 0):
+                continue
+            into[other], busy[one], busy[other] = one, True, True
+            spare[part] -= 1
+            if due[part]:
+                due[part] -= 1
+            else:
+                free -= 1
+            batch -= 1
+            if not batch:
+                break
+        plan = _merged(plan, renumbered(into))
+    return plan
+
+
+def split_up(plan: Plan, count: int, quotas: Quotas, effort: Effort) -> Plan:
+    """Split the best regions until every part has its fewest regions and there are `count` or more in all."""
+    while True:
+        part_of = plan.regions.parts
+        held = np.bincount(part_of)
+        is_short = (held < quotas.fewest)[part_of]
+        if not is_short.any() and np.minimum(held, quotas.most).sum() >= count:
+            return plan
+        splits = find_splits(plan, effort)
+        is_open = is_short if is_short.any() else (held < quotas.most)[part_of]
+        splits = replace(splits, costs=np.where(is_open, splits.costs, np.inf))
+        wanted = max(np.maximum(quotas.fewest - held, 0).sum(), count - np.minimum(held, quotas.most).sum())
+        plan = splits.apply(splits.cheapest(int(wanted)))
+
+
+def relocate(plan: Plan, quotas: Quotas, effort: Effort) -> Plan:
+    """Trade splits for merges for as long as the next split gains more than the next merge costs."""
+    splits = find_splits(plan, effort)
+    these, those, costs = _pairs(plan)
+    # A region can merge once only, so count each at its cheapest pair.
+    firsts = np.unique(np.column_stack([these, those]), return_index=True)[1] // 2
+    costs = costs[np.unique(firsts)]
+    count = int((np.sort(splits.costs)[: len(costs)] + costs < 0).sum())
+    return merge_down(splits.apply(splits.cheapest(count)), len(plan), quotas, effort)
+
+
+def redraw(plan: Plan, stuck: Ints, effort: Effort) -> Plan:
+    """Merge each of these regions with a neighbour drawn at random, and split the pair afresh."""
+    graph = plan.regions.graph
+    into, busy = np.arange(len(plan)), set()
+    for region in stuck.tolist():
+        others = graph.indices[graph.indptr[region] : graph.indptr[region + 1]]
+        if len(others) and not busy & (pair := {region, other := int(effort.random.choice(others))}):
+            into[region] = other
+            busy |= pair
+    groups = renumbered(into)
+    splits = find_splits(_merged(plan, groups), effort)
+    return splits.apply(np.flatnonzero(np.bincount(groups) > 1))
+
+
+def _merged(plan: Plan, groups: Ints) -> Plan:
+    rates = np.exp(np.bincount(groups, np.log(plan.rates)) / np.bincount(groups))
+    return replace(plan, labels=groups[plan.labels], rates=rates)

@@ -1,0 +1,115 @@
+"""Connected regions with the least within-region sum of squares, optionally within size bounds.
+
+The problem is NP-hard, so this is a search. It starts from the constrained Ward tree's cut and anneals the borders
+from coarse to fine (`schedule`), by moves that cannot disconnect a region (`borders`). It keeps the best plan seen, so
+without bounds it never ends worse than the Ward cut. Time is about that of `LARGE_ROUNDS` spanning forests of the
+graph, and several times that for bounds that are hard to meet. Memory is O(features x fields + links).
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+from ..arrays import Floats, Ints, by_size, group_means
+from ..checks import as_table, check_cluster_count
+from ..distances import middle_values
+from ..errors import ClusteringError
+from ..hierarchy.agglomerative import agglomerate
+from ..hierarchy.tree import Tree
+from ..neighbours.graph import Graph, as_graph, check_enough_clusters, parts
+from ..progress import Progress, stage
+from ..quality import choose_cut
+from .atoms import Atoms, squares
+from .bounds import Bounds, amount, as_bounds, as_sizes, find_quotas
+from .effort import Effort
+from .plan import Plan
+from .regroup import merge_down, split_up
+from .schedule import search
+
+TREE_SHARE = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    """`labels` run from 0, largest region first. `inertia` is the within-region sum of squares."""
+
+    labels: Ints
+    inertia: float
+
+
+def regionalize(
+    values: object,
+    neighbours: object,
+    n_clusters: int,
+    sizes: object = None,
+    min_size: float = 0,
+    max_size: float = 0,
+    seed: int = 0,
+    *,
+    progress: Progress | None = None,
+    tree: Tree | None = None,
+) -> Regions:
+    """Divide the features into connected regions that are as homogeneous as the search can make them.
+
+    `values` is an n x p array, used as given, and `neighbours` a sparse adjacency matrix. A region's size is the sum
+    of its `sizes`, or else its number of features. It lies from `min_size` to `max_size` (0: no bound), or the call
+    raises. An `n_clusters` of 0 asks for as many regions as fit above `min_size`, failing that for as few as fit below
+    `max_size`, and with neither for a chosen number. `tree` may hold the constrained Ward tree of the same input.
+    """
+    table = as_table(values)
+    graph = as_graph(neighbours, len(table))
+    weights, asked = as_sizes(sizes, len(table)), as_bounds(min_size, max_size)
+    part_count, part_of = parts(graph)
+    if n_clusters != 0:
+        check_cluster_count(n_clusters, len(table))
+        check_enough_clusters(n_clusters, part_count)
+    quotas = find_quotas(weights, part_of, asked, n_clusters)
+    if tree is None:
+        tree = agglomerate(table, "ward", neighbours=graph, progress=stage(progress, 0, TREE_SHARE))
+    elif (tree.n_leaves, tree.n_parts) != (len(table), part_count):
+        raise ClusteringError("The tree was built from other features or neighbours. Leave it out, or build it anew.")
+    report = stage(progress, TREE_SHARE, 1)
+    count = n_clusters or int(quotas.most.sum() if asked.low else quotas.fewest.sum())
+    if not n_clusters and not asked:
+        count = choose_cut(table, tree)
+
+    report(0)
+    centred = table - middle_values(table)
+    centred -= centred.mean(axis=0)
+    bounds = asked.for_sums_of(weights)
+    # Neighbours that lie close in memory make every round faster.
+    order = reverse_cuthill_mckee(graph, symmetric_mode=True)
+    report(0)
+    atoms = _as_atoms(centred, weights, graph, part_of, bounds, order)
+    effort = Effort(atoms, seed, report)
+    effort.report()
+    plan = Plan(atoms, tree.cut(count)[order], bounds, np.ones(count)).with_plain_rates()
+    plan = merge_down(split_up(plan, count, quotas, effort), count, quotas, effort)
+    plan = search(plan, quotas, not n_clusters, effort)
+    if not plan.fits:
+        raise ClusteringError(_near_miss(plan, asked, n_clusters))
+    labels = by_size(plan.labels[np.argsort(order)])[0]
+    report(1)
+    return Regions(labels, float(squares(centred - group_means(centred, labels, len(plan))[labels]).sum()))
+
+
+def _as_atoms(centred: Floats, sizes: Floats, graph: Graph, part_of: Ints, bounds: Bounds, order: Ints) -> Atoms:
+    """The features in this order, scaled so that the total sum of squares is their number."""
+    if bounds.low and bounds.high == np.inf:
+        sizes = np.minimum(sizes, bounds.low)  # the surplus of a large feature is no room to spare
+    totals = np.column_stack([centred / (np.sqrt(squares(centred).mean()) or 1), np.ones(len(sizes)), sizes])
+    return Atoms(totals[order], graph[order][:, order].sorted_indices(), part_of[order])
+
+
+def _near_miss(plan: Plan, asked: Bounds, n_clusters: int) -> str:
+    wanted = f"{n_clusters:,} connected regions" if n_clusters else "connected regions"
+    reached = [f"the smallest at {amount(plan.sizes.min())}"] * bool(plan.sizes.min() < plan.bounds.low)
+    reached += [f"the largest at {amount(plan.sizes.max())}"] * bool(plan.sizes.max() > plan.bounds.high)
+    return (
+        f"The search found no way to make {wanted} with a size of {asked}, though the totals do not rule it out. "
+        f"Its closest attempt had {np.count_nonzero(plan.misses):,} of {len(plan):,} regions outside the bounds, with "
+        f"{' and '.join(reached)}. Widen the bounds, or try another number of regions or another seed."
+    )
