@@ -8,12 +8,13 @@ enough to try one point there. What is shared exactly is a border at any toleran
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats, Ints, blocks
 from ..progress import Progress
-from .batches import pair_keys
-from .outlines import Contacts, Outlines
+from .outlines import Outlines
 from .segments import Segments, dot, ratio
 
 # Edges run side by side if this share of their facing length is within the tolerance; the sides of a wedge do not.
@@ -22,37 +23,45 @@ LEAST_CLOSE_SHARE = 0.25
 ENOUGH_OF_SPAN = 0.25
 
 
-def bordering(outlines: Outlines, pairs: Ints, progress: Progress) -> Ints:
-    """Those of the pairs (2 x n) of pieces that are rook neighbours. For a line or a point, touching is enough."""
-    pairs = pairs[:, np.argsort(pair_keys(pairs))]
-    keys = pair_keys(pairs)
-    needed = np.minimum(2 * outlines.reach, ENOUGH_OF_SPAN * np.minimum(*map(outlines.spans, pairs)))
-    lengths = np.zeros(len(keys))
-    is_link = np.zeros(len(keys), bool)
+class _Stops(NamedTuple):
+    """Places on segments where they touch the other piece of a pair, and the row of that pair."""
+
+    rows: Ints
+    numbers: Ints
+    shares: Floats
+
+
+def share_border(outlines: Outlines, pairs: Ints, progress: Progress) -> Bools:
+    """Which of the pairs (2 x n) of pieces are rook neighbours. For a line or a point, touching is enough."""
+    count = pairs.shape[1]
     are_areas = outlines.is_area[pairs].all(axis=0)
-    undecided = []
-    for contacts in outlines.contacts(pairs, progress):
-        rows = np.searchsorted(keys, pair_keys(contacts.pieces))
-        close, exact = _side_by_side(*outlines.measured(*contacts.numbers), (outlines.reach, outlines.rounding))
-        lengths += np.bincount(rows, close, len(keys))
+    needed = np.minimum(2 * outlines.reach, ENOUGH_OF_SPAN * outlines.spans[pairs].min(axis=0))
+    lengths = np.zeros(count)
+    is_link = np.zeros(count, bool)
+
+    def probe(rows: Ints, pieces: Ints, points: Floats) -> None:
+        inside = np.flatnonzero(outlines.contains(pieces, points, progress))
+        is_link[rows[inside[outlines.is_clear_of(pieces[inside], points[:, inside], progress)]]] = True
+
+    probe(np.tile(np.arange(count), 2), pairs[::-1].ravel(), outlines.corners(pairs.ravel()))
+    stops = [_Stops(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))]
+    for rows, numbers, shares, _ in outlines.contacts(pairs, is_link, progress):
+        segments = outlines.measured(*numbers)
+        close, exact = _side_by_side(*segments, (outlines.reach, outlines.rounding))
+        lengths += np.bincount(rows, close, count)
         is_link[rows[(exact > 2 * outlines.rounding) | ~are_areas[rows]]] = True
         is_link |= lengths > np.maximum(needed, 2 * outlines.rounding)
-        undecided.append(_select(contacts, ~is_link[rows]))
+        # One stop will do for a segment shorter than the tolerance, however many contacts it has.
+        shares[np.array([dot(steps, steps) for _, steps in segments]) < outlines.reach**2] = 0.5
+        stops.append(_Stops(np.tile(rows, 2), numbers.ravel(), shares.ravel()))
+        if sum(len(batch.rows) for batch in stops[1:]) > 2**18 + len(stops[0].rows):
+            stops = [_in_order(stops, is_link)]
 
-    inner, outer = np.hstack([pairs, pairs[::-1]])
-    probes = [(inner, outer, outlines.runs.vertices.take(outlines.first_vertices[inner], axis=1))]
-    if undecided:
-        contacts = Contacts(*map(np.hstack, zip(*undecided)))
-        probes.append(_probes(outlines, _select(contacts, ~is_link[np.searchsorted(keys, pair_keys(contacts.pieces))])))
-    for inner, outer, points in probes:
-        inside = np.flatnonzero(outlines.contains(outer, points, progress))
-        deep = inside[outlines.is_clear_of(outer[inside], points[:, inside], progress)]
-        is_link[np.searchsorted(keys, pair_keys(np.array([inner[deep], outer[deep]])))] = True
-    return pairs[:, is_link]
-
-
-def _select(contacts: Contacts, kept: Bools) -> Contacts:
-    return Contacts(*(values[..., kept] for values in contacts))
+    rows, numbers, shares = _between(_in_order(stops, is_link))
+    for block in blocks(len(rows), 8):
+        others = pairs[:, rows[block]].sum(axis=0) - outlines.pieces_of(numbers[block])
+        probe(rows[block], others, outlines.runs.segments(numbers[block]).at(shares[block]))
+    return is_link
 
 
 def _side_by_side(these: Segments, those: Segments, reaches: tuple[float, ...]) -> list[Floats]:
@@ -76,17 +85,22 @@ def _side_by_side(these: Segments, those: Segments, reaches: tuple[float, ...]) 
     return lengths
 
 
-def _probes(outlines: Outlines, contacts: Contacts) -> tuple[Ints, Ints, Floats]:
-    """The ends of the segments in contact, and the middles between contacts: own piece, other piece, place."""
-    numbers, shares, outer = contacts.numbers.ravel(), contacts.shares.ravel(), contacts.pieces[::-1].ravel()
-    order = np.lexsort((shares, numbers, outer))
-    numbers, shares, outer, inner = numbers[order], shares[order], outer[order], contacts.pieces.ravel()[order]
-    is_first = (np.diff(numbers, prepend=-1) != 0) | (np.diff(outer, prepend=-1) != 0)
-    earlier = np.roll(shares, 1)
-    # An end that is itself a contact is not deep.
+def _in_order(batches: list[_Stops], is_settled: Bools) -> _Stops:
+    """The stops of the pairs that are still open, each once, along each segment."""
+    rows, numbers, shares = map(np.concatenate, zip(*batches))
+    order = np.flatnonzero(~is_settled[rows])
+    order = order[np.lexsort((shares[order], numbers[order], rows[order]))]
+    is_new = np.any([np.diff(values[order], prepend=-1) != 0 for values in (rows, numbers, shares)], axis=0)
+    return _Stops(*(values[order[is_new]] for values in (rows, numbers, shares)))
+
+
+def _between(stops: _Stops) -> _Stops:
+    """The places halfway between ordered stops, and the ends of their segments that are no stops themselves."""
+    rows, numbers, shares = stops
+    is_first = (np.diff(rows, prepend=-1) != 0) | (np.diff(numbers, prepend=-1) != 0)
     firsts = np.flatnonzero(is_first & (shares > 0))
     lasts = np.flatnonzero(np.roll(is_first, -1) & (shares < 1))
-    middles = np.flatnonzero(~is_first & (shares > earlier))
-    rows = np.concatenate([firsts, lasts, middles])
-    at = np.concatenate([np.zeros(len(firsts)), np.ones(len(lasts)), (shares + earlier)[middles] / 2])
-    return inner[rows], outer[rows], outlines.runs.segments(numbers[rows]).at(at)
+    middles = np.flatnonzero(~is_first)
+    chosen = np.concatenate([firsts, lasts, middles])
+    places = np.concatenate([np.zeros(len(firsts)), np.ones(len(lasts)), (shares[middles - 1] + shares[middles]) / 2])
+    return _Stops(rows[chosen], numbers[chosen], places)

@@ -93,19 +93,23 @@ class BoxTree:
                 children = np.column_stack([self.left[larger], self.right[larger]]).ravel()
                 stack.append((children, np.repeat(smaller, 2), start, end))
 
-    def leaves_meeting(self, nodes: Ints, lows: Floats, highs: Floats) -> tuple[Ints, Ints]:
-        """For each box, the leaves under its node that it overlaps: the boxes' numbers, and the leaves."""
-        boxes = np.arange(len(nodes))
-        found = [np.empty((2, 0), np.intp)]
-        while len(boxes):
+    def leaves_meeting(self, nodes: Ints, lows: Floats, highs: Floats) -> Iterator[tuple[Ints, Ints]]:
+        """In batches, the leaves under each node that overlap its given box: the boxes' numbers, and the leaves."""
+        stack = [(np.arange(len(nodes)), nodes)]
+        while stack:
+            boxes, nodes = stack.pop()
+            if len(boxes) > BATCH_PAIRS:
+                stack += zip(np.array_split(boxes, 2), np.array_split(nodes, 2))
+                continue
             meets = np.ones(len(boxes), bool)
             for own_lows, own_highs, low, high in zip(self.lows, self.highs, lows, highs):
                 meets &= (own_lows[nodes] <= high[boxes]) & (low[boxes] <= own_highs[nodes])
             done, inner = meets & (nodes < self.leaf_count), meets & (nodes >= self.leaf_count)
-            found.append(np.array([boxes[done], nodes[done]]))
-            boxes, nodes = np.tile(boxes[inner], 2), np.concatenate([self.left[nodes[inner]], self.right[nodes[inner]]])
-        boxes, leaves = np.hstack(found)
-        return boxes, leaves
+            if done.any():
+                yield boxes[done], nodes[done]
+            if inner.any():
+                children = np.concatenate([self.left[nodes[inner]], self.right[nodes[inner]]])
+                stack.append((np.tile(boxes[inner], 2), children))
 
 
 def _z_order(centres: Floats, groups: Ints) -> Ints:

@@ -9,10 +9,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Floats, Ints, blocks
+from ..arrays import Bools, Floats, Ints, blocks
 from ..progress import Progress, stage
-from .batches import pair_keys, rising
-from .borders import bordering
+from .batches import rising
+from .borders import share_border
 from .graph import Graph
 from .ground import Ground
 from .limits import Links, check_link_count
@@ -34,19 +34,23 @@ def touching(shapes: Shapes, ground: Ground, is_rook: bool, tolerance: float, pr
     found.add(*_exact_matches(shapes, is_rook, stage(progress, 0.05, 0.2)))
     known = found.graph()
     outlines = Outlines(shapes, ground, tolerance, stage(progress, 0.2, 0.35))
+    are_linked = share_border if is_rook else _touch
     report = rising(stage(progress, 0.35, 0.95))
     for pairs in outlines.candidates(lambda these, those: ~np.asarray(known[these, those]).ravel(), report):
-        found.add(*outlines.features[(bordering if is_rook else _meeting)(outlines, pairs, report)])
+        found.add(*outlines.features[pairs[:, are_linked(outlines, pairs, report)]])
     return found.graph()
 
 
-def _meeting(outlines: Outlines, pairs: Ints, progress: Progress) -> Ints:
-    """Those of the pairs (2 x n) of pieces that are queen neighbours."""
-    is_link = np.zeros(pairs.shape[1], bool)
-    for inner, outer in (pairs, pairs[::-1]):
-        is_link |= outlines.contains(outer, outlines.runs.vertices.take(outlines.first_vertices[inner], 1), progress)
-    keys = [pair_keys(contacts.pieces) for contacts in outlines.contacts(pairs[:, ~is_link], progress)]
-    return pairs[:, is_link | np.isin(pair_keys(pairs), np.concatenate([[-1], *keys]))]
+def _touch(outlines: Outlines, pairs: Ints, progress: Progress) -> Bools:
+    """Which of the pairs (2 x n) of pieces are queen neighbours."""
+    corners = outlines.corners(pairs[0]), outlines.corners(pairs[1])
+    is_link = (corners[0] == corners[1]).all(axis=0)
+    for points, pieces in zip(corners, pairs[::-1]):
+        rows = np.flatnonzero(~is_link)
+        is_link[rows] = outlines.contains(pieces[rows], points.take(rows, axis=1), progress)
+    for contacts in outlines.contacts(pairs, is_link, progress):
+        is_link[contacts.rows] = True
+    return is_link
 
 
 def _refuse_crowds(shapes: Shapes, ground: Ground, tolerance: float, remedy: str, progress: Progress) -> None:

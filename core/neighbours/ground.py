@@ -13,7 +13,7 @@ from typing import Callable
 
 import numpy as np
 
-from ..arrays import Floats, blocks
+from ..arrays import Bools, Floats, blocks
 from ..errors import ClusteringError
 from ..progress import Progress, stage
 
@@ -132,7 +132,13 @@ class Ground:
         return np.column_stack([from_axis * np.cos(longitude), from_axis * np.sin(longitude), polar**2 * sine * scale])
 
 
-def _is_on_earth(degrees: Floats) -> Floats:
+def in_metres(steps: Floats, frames: Floats) -> Floats:
+    """Small steps (2 x n) in layer coordinates, by the frames of their places."""
+    a, b, c = frames
+    return np.array([a * steps[0] + b * steps[1], c * steps[1]])
+
+
+def _is_on_earth(degrees: Floats) -> Bools:
     """Longitudes may run from 0 to 360, and the edge of a worldwide layer may overshoot a little."""
     return (np.abs(degrees[:, 0]) <= 361) & (np.abs(degrees[:, 1]) <= 90.01)
 

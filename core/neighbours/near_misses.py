@@ -10,9 +10,9 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..progress import Progress, stage
 from .batches import least_of_each, pair_keys, rising
-from .borders import bordering
+from .borders import share_border
 from .graph import Graph, from_links, parts
-from .ground import Ground
+from .ground import Ground, in_metres
 from .outlines import Outlines
 from .rules import CONTACT_RULES, resolve_rule
 from .shapes import Shapes
@@ -70,21 +70,23 @@ def _gaps(
     report = rising(stage(progress, 0.2, 1))
     ends, gaps = [np.empty((2, 0), np.intp)], [np.empty(0)]
     for pairs in outlines.candidates(lambda these, those: labels[these] != labels[those], report):
-        for contacts in outlines.contacts(bordering(outlines, pairs, report) if is_rook else pairs, report):
-            features = np.sort(outlines.features[contacts.pieces], axis=0)
-            least = least_of_each(pair_keys(features), contacts.gaps)
-            ends.append(features[:, least])
-            gaps.append(contacts.gaps[least] * outlines.metres)
+        is_ruled_out = ~share_border(outlines, pairs, report) if is_rook else np.zeros(pairs.shape[1], bool)
+        least = np.full(pairs.shape[1], np.inf)
+        for contacts in outlines.contacts(pairs, is_ruled_out, report):
+            best = least_of_each(contacts.rows, contacts.gaps)
+            least[contacts.rows[best]] = np.minimum(least[contacts.rows[best]], contacts.gaps[best])
+        ends.append(outlines.features[pairs[:, least < np.inf]])
+        gaps.append(least[least < np.inf] * outlines.metres)
     all_ends, all_gaps = np.hstack(ends), np.concatenate(gaps)
-    least = least_of_each(pair_keys(all_ends), all_gaps)
-    return all_ends[:, least], all_gaps[least]
+    best = least_of_each(pair_keys(all_ends), all_gaps)
+    return all_ends[:, best], all_gaps[best]
 
 
 def _typical_size(shapes: Shapes, ground: Ground) -> float:
     sample = shapes.take(np.arange(0, len(shapes), 1 + len(shapes) // 1000))
     starts = sample.ring_starts[sample.feature_starts[:-1]]
-    diagonals = ground.distances(np.minimum.reduceat(sample.xy, starts), np.maximum.reduceat(sample.xy, starts))
-    return float(np.median(diagonals))
+    sides = np.maximum.reduceat(sample.xy, starts) - np.minimum.reduceat(sample.xy, starts)
+    return float(np.median(np.hypot(*in_metres(sides.T, ground.frames(sample.xy[starts])))))
 
 
 def _round_up(metres: float) -> float:

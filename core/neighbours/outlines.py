@@ -8,24 +8,30 @@ scale, each pair of segments is first mapped to metres by the scale at that plac
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Callable, NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, blocks
+from ..arrays import Bools, Floats, Ints
+from ..checks import LARGEST_VALUE
 from ..progress import Progress, stage
-from .batches import group_starts
+from .batches import group_starts, pair_keys
 from .boxes import BoxTree
-from .ground import STRAIGHT_LENGTH, Ground
-from .segments import Runs, Segments, closest_approach, dot, ratio
+from .ground import STRAIGHT_LENGTH, Ground, in_metres
+from .segments import Runs, Segments, closest_approach, dot, projection, ratio
 from .shapes import Shapes
 from .wkb import POLYGON
 
+CANDIDATE_BATCH = 2**12
+# The runs of a batch are measured in this many interleaved turns, so that a pair settled early is spared the rest.
+TURNS = 16
+
 
 class Contacts(NamedTuple):
-    """Pairs of segments within reach of each other. Each array is 2 x pairs, but for the gaps."""
+    """Segments within reach of each other: the row of their pair of pieces; their numbers and closest places."""
 
-    pieces: Ints
+    rows: Ints
     numbers: Ints
     shares: Floats
     gaps: Floats
@@ -41,14 +47,15 @@ class Outlines:
             shapes = shapes.densified(STRAIGHT_LENGTH / ground.unit)
         self.metres = ground.unit if is_plane else 1.0
         self.rounding = rounding * ground.unit / self.metres
-        self.reach = tolerance / self.metres + self.rounding
-        frames = None if is_plane else ground.frames(shapes.xy, stage(progress, 0, 0.7))
+        self.reach = min(tolerance / self.metres, LARGEST_VALUE) + self.rounding
+        frames = None if is_plane else ground.frames(shapes.xy + shapes.steps() / 2, stage(progress, 0, 0.7))
         shapes, self._frames, owners = _wrapped(shapes, frames, ground, self.reach)
 
         progress(0.7)
         self.runs = Runs(shapes, np.ascontiguousarray(shapes.xy.T))
         self._run_pieces = shapes.ring_pieces[self.runs.rings]
         self._margins = self._run_margins()
+        self._piece_margins = np.maximum.reduceat(self._margins, group_starts(self._run_pieces), axis=1)
         lows, highs = self.runs.boxes
         progress(0.8)
         self._tree = BoxTree(lows - self._margins / 2, highs + self._margins / 2, self._run_pieces)
@@ -66,23 +73,41 @@ class Outlines:
             ones, others = self.features[these], self.features[those]
             kept = (ones != others) & wanted(ones, others)
             waiting.append(np.array([these[kept], those[kept]]))
-            if sum(batch.shape[1] for batch in waiting) > 2**12:
+            if sum(batch.shape[1] for batch in waiting) > CANDIDATE_BATCH:
                 yield np.hstack(waiting)
                 waiting = []
         if waiting:
             yield np.hstack(waiting)
 
-    def contacts(self, pairs: Ints, progress: Progress) -> Iterator[Contacts]:
-        for these, those in self._tree.leaf_pairs(*self._tree.roots[pairs], self._tree.overlap):
-            for block in blocks(len(these), 1, 2**12):
+    def contacts(self, pairs: Ints, is_settled: Bools, progress: Progress) -> Iterator[Contacts]:
+        """The contacts of pairs of pieces. The caller may mark a pair as settled at any time, to hear no more of it."""
+        keys = pair_keys(pairs)
+        order = np.argsort(keys)
+        roots = self._tree.roots[pairs[:, ~is_settled]]
+        for leaves in self._tree.leaf_pairs(*roots, self._tree.overlap, lambda _: progress(0)):
+            all_runs = np.array(leaves)
+            all_rows = order[np.searchsorted(keys, pair_keys(self._run_pieces[all_runs]), sorter=order)]
+            turns = min(TURNS, 1 + len(all_rows) // 2**9)
+            for turn in range(turns):
                 progress(0)
-                runs = np.array([these[block], those[block]])
-                margins = np.maximum(self._margins.take(runs[0], 1), self._margins.take(runs[1], 1))
-                rows, *numbers = self.runs.close_segments(runs[0], runs[1], margins)
-                gaps, *shares = closest_approach(*self.measured(*numbers))
-                near = np.flatnonzero(gaps <= self.reach)
-                pieces = self._run_pieces[runs.take(rows[near], 1)]
-                yield Contacts(pieces, np.take(numbers, near, 1), np.take(shares, near, 1), gaps[near])
+                chosen = turn + turns * np.flatnonzero(~is_settled[all_rows[turn::turns]])
+                if len(chosen):
+                    yield self._contacts_of(all_rows[chosen], *all_runs.take(chosen, axis=1))
+
+    def _contacts_of(self, rows: Ints, these: Ints, those: Ints) -> Contacts:
+        margins = np.maximum(self._margins.take(these, axis=1), self._margins.take(those, axis=1))
+        positions, *numbers = self.runs.close_segments(these, those, margins)
+        gaps, *shares = closest_approach(*self.measured(*numbers))
+        near = np.flatnonzero(gaps <= self.reach)
+        return Contacts(rows[positions[near]], np.take(numbers, near, 1), np.take(shares, near, 1), gaps[near])
+
+    def pieces_of(self, numbers: Ints) -> Ints:
+        """The piece that each segment belongs to."""
+        return np.searchsorted(self.first_vertices, numbers, side="right") - 1
+
+    def corners(self, pieces: Ints) -> Floats:
+        """The first vertex of each piece."""
+        return self.runs.vertices.take(self.first_vertices[pieces], axis=1)
 
     def measured(self, these: Ints, those: Ints) -> tuple[Segments, Segments]:
         """Pairs of segments in coordinates that are true to scale."""
@@ -96,18 +121,17 @@ class Outlines:
             Segments(apart, self.scaled(other.steps, shorter)),
         )
 
-    def scaled(self, steps: Floats, vertices: Ints) -> Floats:
-        """Steps in layer coordinates, taken near the given vertices, in our measure."""
-        if self._frames is None:
-            return steps
-        a, b, c = self._frames.take(vertices, axis=1)
-        return np.array([a * steps[0] + b * steps[1], c * steps[1]])
+    def scaled(self, steps: Floats, numbers: Ints) -> Floats:
+        """Steps in layer coordinates, taken near the given segments, in our measure."""
+        return steps if self._frames is None else in_metres(steps, self._frames.take(numbers, axis=1))
 
-    def spans(self, pieces: Ints) -> Floats:
+    @cached_property
+    def spans(self) -> Floats:
         """The diagonal of each piece's box."""
-        sides = self.pieces.highs.take(pieces, 1) - self.pieces.lows.take(pieces, 1)
-        sides -= self._margins.take(np.searchsorted(self._run_pieces, pieces), 1)
-        return np.hypot(*self.scaled(sides, self.first_vertices[pieces]))
+        lows, highs = self.runs.boxes
+        starts = group_starts(self._run_pieces)
+        sides = np.maximum.reduceat(highs, starts, axis=1) - np.minimum.reduceat(lows, starts, axis=1)
+        return np.hypot(*self.scaled(sides, self.first_vertices))
 
     def contains(self, pieces: Ints, points: Floats, progress: Progress) -> Bools:
         """Whether each point lies inside its piece. On the outline it may go either way."""
@@ -115,42 +139,38 @@ class Outlines:
             (self.pieces.lows.take(pieces, 1) < points) & (points < self.pieces.highs.take(pieces, 1))
         ).all(axis=0)
         doubtful = np.flatnonzero(inside)
-        for block in blocks(len(doubtful), 1, 2**11):
+        origins = points.take(doubtful, axis=1)
+        crossings = np.zeros(len(doubtful), np.intp)
+        for rays, numbers in self._segments_meeting(pieces[doubtful], origins, origins + np.array([[np.inf], [0]])):
             progress(0)
-            rows = doubtful[block]
-            origins = points.take(rows, axis=1)
-            rays, numbers = self._segments_meeting(pieces[rows], origins, origins + np.array([[np.inf], [0]]))
             x, y = origins.take(rays, axis=1)
             (x0, y0), (x1, y1) = self.runs.ends(numbers)
             crosses = ((y0 > y) != (y1 > y)) & (x0 + ratio(y - y0, y1 - y0) * (x1 - x0) > x)
-            inside[rows] = np.bincount(rays[crosses], minlength=len(rows)) & 1
+            crossings += np.bincount(rays[crosses], minlength=len(doubtful))
+        inside[doubtful] = crossings & 1
         return inside
 
     def is_clear_of(self, pieces: Ints, points: Floats, progress: Progress) -> Bools:
         """Whether each point is out of reach of its piece's outline."""
-        clear = np.ones(len(pieces), bool)
-        margins = self._margins.take(np.searchsorted(self._run_pieces, pieces), 1)
-        for block in blocks(len(pieces), 1, 2**11):
+        is_clear = np.ones(len(pieces), bool)
+        margins = self._piece_margins.take(pieces, axis=1)
+        for rows, numbers in self._segments_meeting(pieces, points - margins, points + margins):
             progress(0)
-            centres = points[:, block]
-            rows, numbers = self._segments_meeting(
-                pieces[block], centres - margins[:, block], centres + margins[:, block]
-            )
             starts, steps = self.runs.segments(numbers)
-            edges = Segments(self.scaled(starts - centres.take(rows, 1), numbers), self.scaled(steps, numbers))
-            gaps, _, _ = closest_approach(Segments(np.zeros_like(starts), np.zeros_like(starts)), edges)
-            clear[block.start + rows[gaps <= self.reach]] = False
-        return clear
+            apart, steps = self.scaled(points.take(rows, axis=1) - starts, numbers), self.scaled(steps, numbers)
+            gaps = apart - np.clip(projection(apart, steps), 0, 1) * steps
+            is_clear[rows[dot(gaps, gaps) <= self.reach**2]] = False
+        return is_clear
 
-    def _segments_meeting(self, pieces: Ints, lows: Floats, highs: Floats) -> tuple[Ints, Ints]:
-        boxes, runs = self._tree.leaves_meeting(self._tree.roots[pieces], lows, highs)
-        rows, numbers = self.runs.members(runs)
-        return boxes[rows], numbers
+    def _segments_meeting(self, pieces: Ints, lows: Floats, highs: Floats) -> Iterator[tuple[Ints, Ints]]:
+        for boxes, runs in self._tree.leaves_meeting(self._tree.roots[pieces], lows, highs):
+            rows, numbers = self.runs.members(runs)
+            yield boxes[rows], numbers
 
     def _run_margins(self) -> Floats:
         """How far the reach goes in x and y from each run."""
         if self._frames is None:
-            return np.broadcast_to(self.reach, (2, len(self.runs.firsts)))
+            return np.full((2, len(self.runs.firsts)), self.reach)
         return np.maximum.reduceat(_margins(self._frames, self.reach), self.runs.firsts, axis=1)
 
 

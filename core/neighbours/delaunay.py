@@ -1,0 +1,169 @@
+"""The Delaunay triangulation of points in a plane, by insertion and edge flips, many at a time.
+
+SciPy's Qhull measures against the extent of all points, so beside one misplaced address it drops or mislinks points a
+metre apart; it is also quadratic on long straight rows and cannot be cancelled. Here every decision is about an angle,
+which floats give to 15 digits at any scale. The points go in by rounds of growing random batches, one to a triangle,
+and flips then restore the empty circles. Expected time is n log n, and memory about 200 bytes a point.
+
+Triangle t has the sides 3t, 3t + 1 and 3t + 2, anticlockwise. Points are complex numbers.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, blocks
+from ..progress import Progress
+from .points import tree_of
+
+# Three helper points enclose the others at this many times their extent, in no direction that a grid would have.
+HELPERS = 1e6 * np.exp(1j * (0.3 + 2 * np.pi * np.arange(3) / 3))
+# Radians. Each exceeds the one before by more than the rounding, so that no step undoes another.
+ON_SIDE, FLAT, COCIRCULAR = 2e-15, 5e-15, 2e-14
+NEARLY_ON_SIDE = 1e-9
+GROWTH = 1.5
+
+
+def following(sides: Ints) -> Ints:
+    return sides + np.array([1, 1, -2])[sides % 3]
+
+
+def preceding(sides: Ints) -> Ints:
+    return sides + np.array([2, -1, -1])[sides % 3]
+
+
+class Triangulation:
+    """`starts` gives each side's first point, `twins` the same edge in the next triangle. The helpers come last."""
+
+    def __init__(self, xy: Floats, progress: Progress) -> None:
+        """The points must be distinct, at least two, and lie round the origin."""
+        self.count = count = len(xy)
+        # A power of two scales without rounding, and keeps products of four lengths within range.
+        self.scale = 2.0 ** -np.ceil(np.log2(np.abs(xy).max()))
+        self.points = np.concatenate([(xy[:, 0] + 1j * xy[:, 1]) * self.scale, HELPERS])
+        self.starts, self.twins = np.empty((2, 6 * count + 6), np.intp)
+        # The helpers' triangle, and its back, which gives every side a twin.
+        self.starts[:6] = count + np.array([0, 1, 2, 0, 2, 1])
+        self.twins[:6] = 5, 4, 3, 2, 1, 0
+        self._used = 6
+        self._moves = np.arange(len(self.starts))
+        self._claims = np.empty(len(self.starts), np.intp)
+        self._random = np.random.default_rng(0)
+        self._report = lambda: progress(self._used / len(self.starts))
+
+        # Each batch is a random sample, but in spatial order, which the caches like.
+        order = tree_of(xy).indices
+        rounds = (np.log(self._random.permutation(count) + 1.0) / np.log(GROWTH)).astype(np.int8)
+        waiting = near = np.empty(0, np.intp)
+        for number in range(rounds.max() + 1):
+            batch = order[rounds == number]
+            waiting, near = np.append(waiting, batch), np.append(near, self._triangles_near(xy, batch, order))
+            waiting, near = self._insert_some(waiting, near)
+        while len(waiting):
+            waiting, near = self._insert_some(waiting, near)
+
+    def _triangles_near(self, xy: Floats, batch: Ints, order: Ints) -> Ints:
+        """A triangle at the nearest point that is already in."""
+        triangles = np.full(len(self.points), -1)
+        triangles[self.starts[: self._used]] = np.arange(self._used) // 3
+        inserted = order[triangles[order] >= 0]
+        near = np.zeros(len(batch), np.intp)
+        if len(inserted):
+            tree = tree_of(xy.take(inserted, axis=0))
+            for block in blocks(len(batch), 4):
+                self._report()
+                near[block] = triangles[inserted[tree.query(xy.take(batch[block], axis=0))[1]]]
+        return near
+
+    def _insert_some(self, waiting: Ints, near: Ints) -> tuple[Ints, Ints]:
+        """Returns the points that must wait for another round, and their triangles."""
+        triangles, touched = self._locate(self.points[waiting], near)
+        # A point on a side claims both triangles, so that the flat one it makes has a sound one to flip with.
+        chosen = self._winners(triangles, touched)
+        self._flip_all(self._split(3 * triangles[chosen], waiting[chosen]))
+        return waiting[~chosen], triangles[~chosen]
+
+    def _locate(self, points: Floats, near: Ints) -> tuple[Ints, Ints]:
+        """Walks to the triangle of each point. Also gives the other triangle of a point that lies on a side."""
+        triangles, touched = near.copy(), near.copy()
+        rows = np.arange(len(points))
+        while len(rows):
+            self._report()
+            here = triangles[rows]
+            corners = [self.points[self.starts[3 * here + turn]] - points[rows] for turn in range(3)]
+            touched[rows] = here
+            is_outside = np.zeros(len(rows), bool)
+            for turn in range(3):
+                view = corners[turn].conj() * corners[turn - 2]
+                on = np.flatnonzero(view.imag < -NEARLY_ON_SIDE * np.minimum(view.real, 0))
+                beyond = self.twins[3 * here[on] + turn] // 3
+                leaves = view.imag[on] < -ON_SIDE * np.abs(view.real[on])
+                touched[rows[on]] = beyond
+                triangles[rows[on[leaves]]] = beyond[leaves]
+                is_outside[on[leaves]] = True
+            rows = rows[is_outside]
+        return triangles, touched
+
+    def _winners(self, these: Ints, those: Ints) -> Bools:
+        """A random choice of claims to two triangles each, of which no two want the same one."""
+        order = self._random.permutation(len(these))
+        self._claims[np.column_stack([these[order], those[order]]).ravel()] = np.repeat(order, 2)
+        own = np.arange(len(these))
+        return (self._claims[these] == own) & (self._claims[those] == own)
+
+    def _split(self, firsts: Ints, points: Ints) -> Ints:
+        """Cuts the triangles with these first sides in three, and returns the old sides."""
+        seconds = self._used + 6 * np.arange(len(points))
+        thirds = seconds + 3
+        self._used += 6 * len(points)
+        a, b, c = (self.starts[firsts + turn] for turn in range(3))
+        self._move(np.concatenate([firsts + 1, firsts + 2]), np.concatenate([seconds, thirds]))
+        for sides, after, start, end in ((firsts, seconds, a, b), (seconds, thirds, b, c), (thirds, firsts, c, a)):
+            self.starts[sides], self.starts[sides + 1], self.starts[sides + 2] = start, end, points
+            self._join(sides + 1, after + 2)
+        return np.concatenate([firsts, seconds, thirds])
+
+    def _flip_all(self, sides: Ints) -> None:
+        while len(sides):
+            # Each edge once.
+            sides = np.minimum(sides, self.twins[sides])
+            own = np.arange(len(sides))
+            self._claims[sides] = own
+            sides = sides[self._claims[sides] == own]
+            sides = sides[np.concatenate([self._must_flip(sides[block]) for block in blocks(len(sides), 32)])]
+            chosen = self._winners(sides // 3, self.twins[sides] // 3)
+            ones, others = sides[chosen], self.twins[sides[chosen]]
+            both, before = np.concatenate([ones, others]), preceding(np.concatenate([others, ones]))
+            self.starts[both] = self.starts[before]
+            self._move(before, both)
+            self._join(before[: len(ones)], before[len(ones) :])
+            # An edge that had to wait is either where it was or a side of a flipped pair.
+            sides = np.concatenate([both, following(both), sides[~chosen]])
+
+    def _must_flip(self, sides: Ints) -> Bools:
+        """Whether the two angles that face an edge exceed a straight one."""
+        self._report()
+        twins = self.twins[sides]
+        apexes, opposites = self.starts[preceding(sides)], self.starts[preceding(twins)]
+        starts, ends = self.points[self.starts[sides]], self.points[self.starts[twins]]
+        one, other = view_from(starts, ends, self.points[apexes]), view_from(ends, starts, self.points[opposites])
+        both = one * other
+        result = (both.imag < -COCIRCULAR * np.abs(both.real)) | ((one.real < 0) & (other.real < 0))
+        # From a helper the angle may be too small to tip the sum, yet no flat triangle must stay.
+        for view, facing in ((one, opposites), (other, apexes)):
+            result |= (facing >= self.count) & (view.imag < -FLAT * view.real) & (view.real < 0)
+        return result
+
+    def _move(self, old: Ints, new: Ints) -> None:
+        """Renumbers sides whose twins may be moving too."""
+        self._moves[old] = new
+        self._join(new, self._moves[self.twins[old]])
+        self._moves[old] = old
+
+    def _join(self, these: Ints, those: Ints) -> None:
+        self.twins[these], self.twins[those] = those, these
+
+
+def view_from(starts: Floats, ends: Floats, apexes: Floats) -> Floats:
+    """A number whose argument is the angle under which each apex sees its edge."""
+    return (starts - apexes).conj() * (ends - apexes)
