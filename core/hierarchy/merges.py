@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, blocks
+from ..progress import Progress, silent
 
 
 def in_height_order(pairs: Ints, heights: Floats, leaves: int) -> tuple[Ints, Floats]:
@@ -18,8 +19,10 @@ def in_height_order(pairs: Ints, heights: Floats, leaves: int) -> tuple[Ints, Fl
     return names[pairs[order]], heights[order]
 
 
-def linkage_matrix(pairs: Ints, heights: Floats, leaves: int) -> Floats:
+def linkage_matrix(pairs: Ints, heights: Floats, leaves: int, progress: Progress = silent) -> Floats:
     sizes = [1] * leaves
-    for one, other in zip(*pairs.T.tolist()):
-        sizes.append(sizes[one] + sizes[other])
-    return np.column_stack([pairs.min(axis=1), pairs.max(axis=1), heights, sizes[leaves:]])
+    for rows in blocks(len(pairs), 2):
+        progress(rows.start / len(pairs))
+        for one, other in zip(*pairs[rows].T.tolist()):
+            sizes.append(sizes[one] + sizes[other])
+    return np.column_stack([np.minimum(*pairs.T), np.maximum(*pairs.T), heights, sizes[leaves:]])

@@ -35,7 +35,8 @@ def centre_merges(space: Space, weights: Floats | None, progress: Progress) -> t
     heapq.heapify(heap)
     centres = _Centres(space.points)
     is_alive, sizes = centres.is_alive, [] if weights is None else weights.tolist()
-    sides, heights = [], []
+    sides: list[int] = []
+    heights: list[float] = []
     steps = 0
     while len(heights) < count - 1:
         steps += 1

@@ -20,6 +20,16 @@ from .search import Targets, paired_norms
 OUTLINE_MEMBERS = 16
 
 
+def ward_scale(one: Floats, other: Floats) -> Floats:
+    """Ward's cost per unit of distance between the centres of clusters of these sizes."""
+    return np.sqrt(2 * one * other / (one + other))
+
+
+def union_spreads(one: Floats, other: Floats, squares_apart: Floats, share: Floats) -> Floats:
+    """The spread of a union, from those of its parts. The `other` part makes up `share` of it."""
+    return (1 - share) * (one + share * squares_apart) + share * other
+
+
 class Clusters(ABC):
     """Each cluster's size, its centre, and its spread: the mean squared distance of its members from the centre."""
 
@@ -48,9 +58,9 @@ class Clusters(ABC):
         sizes = self.sizes[one] + self.sizes[other]
         share = self.sizes[other] / sizes
         apart = self.centres[other] - self.centres[one]
-        spreads = (1 - share) * (self.spreads[one] + share * np.einsum("ij,ij->i", apart, apart))
+        spreads = union_spreads(self.spreads[one], self.spreads[other], np.einsum("ij,ij->i", apart, apart), share)
         self.centres = np.concatenate([self.centres[unmerged], self.centres[one] + apart * share[:, None]])
-        self.spreads = np.concatenate([self.spreads[unmerged], spreads + share * self.spreads[other]])
+        self.spreads = np.concatenate([self.spreads[unmerged], spreads])
         self.sizes = np.concatenate([self.sizes[unmerged], sizes])
 
     @property
@@ -60,8 +70,7 @@ class Clusters(ABC):
 
 class Ward(Clusters):
     def costs(self, these: Ints, those: Ints) -> Floats:
-        one, other = self.sizes[these], self.sizes[those]
-        return paired_norms(self.centre_space, these, those) * np.sqrt(2 * one * other / (one + other))
+        return paired_norms(self.centre_space, these, those) * ward_scale(self.sizes[these], self.sizes[those])
 
     @staticmethod
     def joined(to_one: Floats, to_other: Floats, height: Floats, one: Floats, other: Floats, third: Floats) -> Floats:
@@ -92,7 +101,7 @@ class OverMembers(Clusters):
     def __init__(self, space: Space, weights: Floats, tick: Tick) -> None:
         super().__init__(space, weights, tick)
         self.weights = weights if weights.max() > 1 else None
-        self.labels = np.arange(len(space))
+        self.labels: Ints = np.arange(len(space))
         self.members = Members.from_labels(space, self.labels, self.weights)
 
     @abstractmethod

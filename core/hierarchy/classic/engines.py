@@ -18,7 +18,7 @@ from .rounds import round_merges
 from .single import single_merges
 
 # Up to here SciPy's matrix is the quickest way.
-SCIPY_FEATURES = 1200
+SCIPY_FEATURES = 2000
 # The most distinct rows where time grows with their square: for some linkages, and for all beyond a few fields.
 MAX_QUADRATIC_ROWS = 500_000
 QUADRATIC_RULES = ("average", "centroid", "median")
@@ -57,8 +57,7 @@ def _by_distinct_rows(space: Space, linkage: str, progress: Progress) -> Floats:
         rest, heights[len(repeats) :] = _merge(distinct, weights.astype(float), linkage, stage(progress, 0.02, 0.99))
         names = np.append(chain[starts + weights - 1], np.arange(count + len(repeats), 2 * count - 1))
         pairs = np.concatenate([pairs, names[rest]])
-    progress(0.99)
-    return linkage_matrix(pairs, space.from_norm(heights), count)
+    return linkage_matrix(pairs, space.from_norm(heights), count, stage(progress, 0.99, 1))
 
 
 def _equal_rows(points: Floats, progress: Progress) -> tuple[Ints, Bools]:

@@ -1,87 +1,82 @@
-"""Any linkage on a single field.
+"""Any linkage on a single field, in n log n time.
 
-On a line the closest two clusters always lie side by side, so every cluster is a run of the sorted values and a heap
-of the gaps between runs finds the merges in n log n time.
+On a line the closest two clusters always lie side by side, so every cluster is a run of the sorted values, and merging
+never brings a run closer to the next. So all pairs that are cheaper than the pairs on either side merge at once. Where
+the costs rise along the line, every second pair follows, for as long as the union before it has moved far enough away.
 """
 
 from __future__ import annotations
 
-import heapq
+from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Ints
+from ...arrays import Bools, Floats, Ints
 from ...progress import Progress
+from .clusters import union_spreads, ward_scale
+from .record import Record
+from .single import merge_along
 
-STEPS_BETWEEN_REPORTS = 4096
+BACKWARD = slice(None, None, -1)
+
+
+class _Runs(NamedTuple):
+    lows: Floats
+    highs: Floats
+    sizes: Floats
+    centres: Floats
+    spreads: Floats
+
+    def at(self, places: Ints | slice) -> _Runs:
+        return _Runs(*(column[places] for column in self))
+
+    def costs(self, others: _Runs, rule: str) -> Floats:
+        if rule == "complete":
+            return np.maximum(self.highs - others.lows, others.highs - self.lows)
+        # For two runs, the distance of the centres is also the mean distance.
+        apart = np.abs(others.centres - self.centres)
+        if rule == "mean square":
+            return np.sqrt(apart**2 + self.spreads + others.spreads)
+        return apart * ward_scale(self.sizes, others.sizes) if rule == "ward" else apart
+
+    def unions(self, others: _Runs, rule: str) -> _Runs:
+        sizes, apart = self.sizes + others.sizes, others.centres - self.centres
+        share = np.full(len(sizes), 0.5) if rule == "median" else others.sizes / sizes
+        spreads = union_spreads(self.spreads, others.spreads, apart**2, share)
+        lows, highs = np.minimum(self.lows, others.lows), np.maximum(self.highs, others.highs)
+        return _Runs(lows, highs, sizes, self.centres + share * apart, spreads)
 
 
 def line_merges(values: Floats, weights: Floats, rule: str, progress: Progress) -> tuple[Ints, Floats]:
     """The merges in order. `rule` is a linkage, or "mean square" for average linkage on squared distances."""
-    count = len(values)
-    order = np.argsort(values)
-    runs = _Runs(values[order], weights[order], is_midway=rule == "median")
-    cost = {
-        "ward": runs.ward,
-        "complete": runs.span,
-        "single": runs.gap,
-        "mean square": runs.root_mean_square,
-    }.get(rule, runs.apart)
-    # A run goes by its first place. An entry is out of date once either of its nodes is.
-    nodes, before, after = order.tolist(), list(range(-1, count - 1)), runs.after
-    heap = []
-    for left in range(count - 1):
-        if left % STEPS_BETWEEN_REPORTS == 0:
-            progress(0.1 * left / count)
-        heap.append((cost(left, left + 1), left, left + 1, nodes[left], nodes[left + 1]))
-    heapq.heapify(heap)
-    sides, heights = [], []
-    for union in range(count, 2 * count - 1):
-        if union % STEPS_BETWEEN_REPORTS == 0:
-            progress(0.1 + 0.9 * len(heights) / count)
-        height, left, right, one, other = heapq.heappop(heap)
-        while nodes[left] != one or nodes[right] != other:
-            height, left, right, one, other = heapq.heappop(heap)
-        sides += one, other
-        heights.append(height)
-        runs.merge(left, right)
-        nodes[left], nodes[right] = union, -1
-        if (previous := before[left]) >= 0:
-            heapq.heappush(heap, (cost(previous, left), previous, left, nodes[previous], union))
-        if (following := after[left]) < count:
-            before[following] = left
-            heapq.heappush(heap, (cost(left, following), left, following, union, nodes[following]))
-    return np.array(sides).reshape(-1, 2), np.array(heights)
+    count, nodes = len(values), np.argsort(values)
+    if rule == "single":
+        return merge_along(nodes[:-1], nodes[1:], np.diff(values[nodes]), count, progress)
+    runs = _Runs(values[nodes], values[nodes], weights[nodes], values[nodes], np.zeros(count))
+    record = Record(count)
+    while len(nodes) > 1:
+        progress(1 - len(nodes) / count)
+        costs = runs.at(slice(-1)).costs(runs.at(slice(1, None)), rule)
+        rises = costs[:-1] <= costs[1:]
+        is_free = _free_behind(runs, costs, rises, rule)
+        is_free &= _free_behind(runs.at(BACKWARD), costs[BACKWARD], ~rises[BACKWARD], rule)[BACKWARD]
+        left = np.flatnonzero(is_free)
+        progress(1 - len(nodes) / count)
+        nodes[left] = record.add(nodes[left], nodes[left + 1], costs[left])
+        for column, merged in zip(runs, runs.at(left).unions(runs.at(left + 1), rule)):
+            column[left] = merged
+        kept = np.flatnonzero(np.append(True, ~is_free))
+        runs, nodes = runs.at(kept), nodes[kept]
+    return record.in_order()
 
 
-class _Runs:
-    def __init__(self, values: Floats, weights: Floats, is_midway: bool) -> None:
-        self.values, self.centres, self.sizes = values.tolist(), values.tolist(), weights.tolist()
-        self.spreads = [0.0] * len(values)
-        self.after = list(range(1, len(values) + 1))
-        self.is_midway = is_midway
-
-    def merge(self, left: int, right: int) -> None:
-        self.sizes[left] += self.sizes[right]
-        share = 0.5 if self.is_midway else self.sizes[right] / self.sizes[left]
-        apart = self.centres[right] - self.centres[left]
-        self.centres[left] += share * apart
-        self.spreads[left] = (1 - share) * (self.spreads[left] + share * apart * apart) + share * self.spreads[right]
-        self.after[left] = self.after[right]
-
-    def apart(self, left: int, right: int) -> float:
-        """The distance of the centres, which is also the mean distance of two runs."""
-        return self.centres[right] - self.centres[left]
-
-    def ward(self, left: int, right: int) -> float:
-        one, other = self.sizes[left], self.sizes[right]
-        return (self.centres[right] - self.centres[left]) * (2 * one * other / (one + other)) ** 0.5
-
-    def span(self, left: int, right: int) -> float:
-        return self.values[self.after[right] - 1] - self.values[left]
-
-    def gap(self, left: int, right: int) -> float:
-        return self.values[right] - self.values[right - 1]
-
-    def root_mean_square(self, left: int, right: int) -> float:
-        return (self.apart(left, right) ** 2 + self.spreads[left] + self.spreads[right]) ** 0.5
+def _free_behind(runs: _Runs, costs: Floats, rises: Bools, rule: str) -> Bools:
+    """Whether each pair's first run is, by its turn, not drawn more strongly to whatever lies behind it."""
+    places = np.arange(len(costs))
+    troughs = np.maximum.accumulate(np.where(np.append(False, rises), 0, places))
+    is_even = (places - troughs) % 2 == 0
+    later = np.flatnonzero(is_even & (places > troughs))
+    behind = runs.at(later - 2).unions(runs.at(later - 1), rule)
+    failures = np.full(len(costs), -1)
+    failures[later] = np.where(behind.costs(runs.at(later), rule) < costs[later], later, -1)
+    return is_even & (np.maximum.accumulate(failures) < troughs)

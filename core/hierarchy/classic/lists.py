@@ -40,7 +40,7 @@ class Lists:
         """The cheapest of the `others` that are offered to each row."""
         order = np.argsort(rows.astype(np.min_scalar_type(len(bounds))), kind="stable")
         lengths = np.bincount(rows, minlength=len(bounds))
-        table = cls.empty(len(bounds), max(WIDTH, lengths.max()))
+        table = cls.empty(len(bounds), max(WIDTH, int(lengths.max())))
         filled = np.arange(table.near.shape[1]) < lengths[:, None]
         table.near[filled], table.costs[filled] = others[order], costs[order]
         return cls.cheapest(table.near, table.costs, bounds)

@@ -11,6 +11,7 @@ import numpy as np
 from ...arrays import Floats, Ints
 from ...progress import Progress
 from .clusters import Complete, OverMembers
+from .record import Record
 from .search import TREE_FIELDS
 
 # 72 MB and 288 MB. The more fields, the sooner the centres stop telling near clusters from far ones.
@@ -27,33 +28,25 @@ def matrix_size(clusters: OverMembers) -> int:
     return 0 if isinstance(clusters, Complete) and count > COMPLETE_ROWS else MATRIX_CLUSTERS
 
 
-def matrix_merges(clusters: OverMembers, nodes: Ints, floors: Floats, progress: Progress) -> tuple[Ints, Floats]:
-    """The remaining merges, each after those below it. The clusters are `nodes`, made at the heights `floors`."""
-    count = len(clusters)
+def finish_in_matrix(clusters: OverMembers, nodes: Ints, record: Record, progress: Progress) -> None:
+    """Add the remaining merges to the `record`, in which the clusters are `nodes`."""
     costs = _all_costs(clusters, progress)
-    sizes, names, levels = clusters.sizes.tolist(), nodes.tolist(), floors.tolist()
-    first_node = 2 * len(clusters.space) - count
-    is_gone = np.zeros(count)
-    pairs, heights, chain = [], [], [0]
-    while len(pairs) < count - 1:
-        one = chain[-1]
-        row = costs[one] + is_gone
-        other = int(row.argmin())
-        if len(chain) == 1 or row[other] < row[chain[-2]]:
-            chain.append(other)
-            continue
+    sizes, nodes = clusters.sizes.copy(), nodes[:, None].copy()
+    is_gone, chain = np.zeros(len(clusters)), [0]
+    for _ in range(len(clusters) - 1):
         clusters.tick()
-        chain.pop()
-        other = chain.pop()
-        costs[one] = costs[:, one] = clusters.joined(row, costs[other], row[other], sizes[one], sizes[other], row)
+        while True:
+            row = costs[chain[-1]] + is_gone
+            nearest = int(row.argmin())
+            if len(chain) > 1 and row[chain[-2]] <= row[nearest]:
+                break
+            chain.append(nearest)
+        one, other = chain.pop(), chain.pop()
+        costs[one] = costs[:, one] = clusters.joined(row, costs[other], row[other], sizes[one], sizes[other], sizes)
         is_gone[other] = np.inf
-        levels[one] = max(row[other], levels[one], levels[other])
         sizes[one] += sizes[other]
-        pairs.append((names[one], names[other]))
-        heights.append(levels[one])
-        names[one] = first_node + len(pairs) - 1
+        nodes[one] = record.add(nodes[one], nodes[other], row[other])
         chain = chain or [one]
-    return np.array(pairs, np.intp).reshape(-1, 2), np.array(heights)
 
 
 def _all_costs(clusters: OverMembers, progress: Progress) -> Floats:

@@ -13,14 +13,14 @@ import numpy as np
 from ...arrays import Floats, Ints, blocks
 from ...distances import Space
 from ...progress import Progress, stage
-from ..merges import in_height_order
-from .clusters import Average, Complete, MeanSquare, OverMembers, Ward
+from .clusters import Average, Clusters, Complete, MeanSquare, OverMembers, Ward
 from .lists import WIDTH, Lists
 from .matching import CHOICES, certain_pairs
-from .matrix import matrix_merges, matrix_size
+from .matrix import finish_in_matrix, matrix_size
+from .record import Record
 from .search import Search, nearest_points
 
-RULES = {"ward": Ward, "complete": Complete, "average": Average, "mean square": MeanSquare}
+RULES: dict[str, type[Clusters]] = {"ward": Ward, "complete": Complete, "average": Average, "mean square": MeanSquare}
 # Searches are cheaper in bulk, so they wait until this share of the lists has run out, or until merging slows.
 STALE_SHARE = 0.3
 # The merges of a round, as a share of the clusters.
@@ -30,27 +30,19 @@ SLOW_PACE, STALLED_PACE = 0.05, 0.005
 def round_merges(space: Space, weights: Floats, rule: str, progress: Progress) -> tuple[Ints, Floats]:
     """The merges in order, under one of the `RULES`."""
     rounds = _Rounds(space, weights, rule, progress)
-    clusters, count = rounds.clusters, len(space)
-    if isinstance(clusters, OverMembers) and (size := matrix_size(clusters)):
+    if isinstance(rounds.clusters, OverMembers) and (size := matrix_size(rounds.clusters)):
         rounds.merge_down_to(size, stage(rounds.report, 0, 0.4))
-        step, floors = count - len(clusters), rounds.node_heights[rounds.nodes]
-        rest = matrix_merges(clusters, rounds.nodes, floors, stage(rounds.report, 0.4, 1))
-        rounds.pairs[step:], rounds.node_heights[count + step :] = rest
+        finish_in_matrix(rounds.clusters, rounds.nodes, rounds.record, stage(rounds.report, 0.4, 1))
     else:
         rounds.merge_down_to(1, rounds.report)
-    return in_height_order(rounds.pairs, rounds.node_heights[count:], count)
+    return rounds.record.in_order()
 
 
 class _Rounds:
-    """Records the merges in an order in which each comes after those below it."""
-
     def __init__(self, space: Space, weights: Floats, rule: str, progress: Progress) -> None:
         self.progress, self.share = progress, 0.0
         self.clusters = RULES[rule](space, weights, tick=lambda: progress(self.share))
-        self.leaves = len(space)
-        self.nodes = np.arange(self.leaves)
-        self.pairs = np.empty((self.leaves - 1, 2), np.intp)
-        self.node_heights = np.zeros(2 * self.leaves - 1)
+        self.nodes, self.record = np.arange(len(space)), Record(len(space))
 
     def report(self, share: float) -> None:
         self.share = max(self.share, share)
@@ -112,11 +104,11 @@ class _Rounds:
         renamed = np.full(count + 1, -1)
         renamed[unmerged] = np.arange(len(unmerged))
         renamed[one] = renamed[other] = unions
-        self._record(one, other, heights, unmerged)
+        self.nodes = np.append(self.nodes[unmerged], self.record.add(self.nodes[one], self.nodes[other], heights))
 
         # The cost to a third cluster moves one way with its size, so the least is at one of the extremes.
         parts = old.bounds[one], old.bounds[other], heights, self.clusters.sizes[one], self.clusters.sizes[other]
-        extremes = self.clusters.sizes.min(), self.clusters.sizes.sum()
+        extremes = self.clusters.sizes.min(keepdims=True), self.clusters.sizes.sum(keepdims=True)
         bounds = np.minimum(*(self.clusters.joined(*parts, size) for size in extremes))
         self.clusters.merge(one, other, unmerged, renamed)
         self.lists = Lists.empty(len(self.clusters))
@@ -139,10 +131,3 @@ class _Rounds:
         unknown = np.flatnonzero(np.isnan(costs))
         costs.ravel()[unknown] = self.clusters.costs(owners[unknown // near.shape[1]], near.ravel()[unknown])
         return Lists.cheapest(near, costs, bounds)
-
-    def _record(self, one: Ints, other: Ints, heights: Floats, unmerged: Ints) -> None:
-        steps = np.arange(len(one)) + self.leaves - len(self.nodes)
-        self.pairs[steps] = pairs = np.column_stack([self.nodes[one], self.nodes[other]])
-        # Rounding must not sort a merge before one below it.
-        self.node_heights[self.leaves + steps] = np.maximum(heights, self.node_heights[pairs].max(axis=1))
-        self.nodes = np.concatenate([self.nodes[unmerged], self.leaves + steps])

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Callable
+from typing import Any, Callable
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -149,7 +149,7 @@ class Search:
         floors = self.targets.centres.norms(np.maximum(np.maximum(above, below), 0).T) ** 2 * (1 - 1e-12)
         above -= below
         order = np.einsum("ij,ij->j", above, above)
-        if self.targets.lightness is not None:
+        if self.lightest is not None and self.targets.lightness is not None:
             floors /= self.lightest + self.targets.lightness[queries].max()
         if self.groups is not None and np.ptp(self.groups[queries]) == 0:
             floors[self.sole_group == self.groups[queries[0]]] = np.nan  # within no limit, even infinity
@@ -166,16 +166,17 @@ class _Kernel:
         local = here - self.origin
         lengths = np.einsum("ij,ij->i", local, local)
         self.by_product = search.fits_single and lengths.max() > SHORTEST**2
-        self.dtype = np.float32 if self.by_product else np.float64
+        self.dtype: type[np.floating[Any]] = np.float32 if self.by_product else np.float64
         self.rounding = 4 * (here.shape[1] + 8) * float(np.finfo(self.dtype).eps)
         # A product is off by a share of (|x| + |y|)², which is at most 8 |x|² + 2 |x - y|².
         self.error = self.rounding * (lengths + SHORTEST**2) if self.by_product else np.zeros(len(here))
         self.offsets = -self.error if targets.spreads is None else targets.spreads[queries] - self.error
         if self.by_product:
             self.factors = np.vstack([-2 * local.T, np.ones(len(here)), lengths + self.offsets]).astype(self.dtype)
-        self.lightness = None if targets.lightness is None else targets.lightness[queries].astype(self.dtype)
-        if self.lightness is not None:
-            self.error = self.error / self.lightness
+        self.lightness: Floats | None = None
+        if targets.lightness is not None:
+            self.lightness = targets.lightness[queries].astype(self.dtype)
+            self.error = self.error / targets.lightness[queries]
         self.groups = None if search.groups is None else search.groups[queries]
 
     def lower_squares(self, leaves: Ints) -> Floats:
@@ -193,7 +194,7 @@ class _Kernel:
             table *= table
             if search.spreads is not None:
                 table += np.add.outer(spreads, self.offsets)
-        if search.lightness is not None:
+        if search.lightness is not None and self.lightness is not None:
             table /= np.add.outer(search.lightness[leaves].ravel().astype(self.dtype), self.lightness)
         if self.groups is not None:
             np.putmask(table, np.equal.outer(search.leaf_groups[leaves].ravel(), self.groups), np.inf)

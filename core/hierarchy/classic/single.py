@@ -32,7 +32,7 @@ def single_merges(space: Space, progress: Progress) -> tuple[Ints, Floats]:
         joins = sparse.coo_matrix((np.ones(len(one)), (groups[one], groups[other])), shape=(groups.max() + 1,) * 2)
         groups = connected_components(joins, directed=False)[1][groups]
     one, other, lengths = (np.concatenate(part) for part in zip(*links))
-    return _merge_along(one, other, lengths, count, stage(progress, 0.9, 1))
+    return merge_along(one, other, lengths, count, stage(progress, 0.9, 1))
 
 
 def _shortest_links(search: Search, lists: Lists, groups: Ints, progress: Progress) -> tuple[Ints, Ints, Floats]:
@@ -66,11 +66,11 @@ def _first_outside(lists: Lists, groups: Ints, points: Ints) -> tuple[Ints, Floa
     return lists.near[points, columns], np.where(is_found, lists.costs[points, columns], np.inf)
 
 
-def _merge_along(one: Ints, other: Ints, lengths: Floats, count: int, progress: Progress) -> tuple[Ints, Floats]:
+def merge_along(one: Ints, other: Ints, lengths: Floats, count: int, progress: Progress) -> tuple[Ints, Floats]:
     """Kruskal's merges. Links that close a ring, as equal lengths can, are passed over."""
     order = np.argsort(lengths, kind="stable")
-    above, sides, taken = list(range(2 * count - 1)), [], []
-    node = count
+    above, node, taken = list(range(2 * count - 1)), count, []
+    sides: list[int] = []
     for rows in blocks(len(order), 4):
         progress(rows.start / len(order))
         for link, left, right in zip(order[rows].tolist(), one[order[rows]].tolist(), other[order[rows]].tolist()):
