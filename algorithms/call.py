@@ -9,6 +9,7 @@ from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
+    QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
     QgsProcessingParameters,
     QgsVectorLayer,
@@ -51,7 +52,9 @@ class Call:
         """The whole layer behind a source, which may be a selection of it."""
         value = self.given.get(source.name)
         definition = self.tool.parameterDefinition(source.name)
-        return QgsProcessingParameters.parameterAsVectorLayer(definition, getattr(value, "source", value), self.context)
+        if isinstance(value, QgsProcessingFeatureSourceDefinition):
+            value = value.source
+        return QgsProcessingParameters.parameterAsVectorLayer(definition, {source.name: value}, self.context)
 
     def stage(self, title: str, share: float) -> Progress:
         """Start a stage that takes this share of the time that is left. Its callback raises on cancel."""

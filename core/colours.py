@@ -49,7 +49,7 @@ def palette(count: int) -> tuple[str, ...]:
     if count > len(colours):
         levels = np.arange(34, 256, 17)
         grid = np.stack(np.meshgrid(levels, levels, levels), axis=-1).reshape(-1, 3)
-        seen = _as_seen(grid)
+        seen = _as_seen(grid.astype(float))
         lightness, chroma = seen[0, :, 0], np.hypot(seen[0, :, 1], seen[0, :, 2])
         # Light enough to be shaded, and neither greyish nor garish.
         usable = (lightness > 42) & (lightness < 90) & (chroma > 20) & (chroma < 62)

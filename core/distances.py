@@ -77,6 +77,11 @@ def as_space(values: object, distance: str = "euclidean", power: float = 2.0) ->
     if distance == "minkowski" and not 1 <= power <= MAX_POWER:
         raise ClusteringError(f"The Minkowski power must lie between 1 and {MAX_POWER}, not {power:g}.")
     order = {"manhattan": 1.0, "minkowski": float(power)}.get(distance, 2.0)
+    if order > 2 and abs(np.log10(np.ptp(table, axis=0).max() or 1.0)) * order > 200:
+        raise ClusteringError(
+            f"Differences of this size cannot be raised to the Minkowski power {order:g}. Scale the values, or lower "
+            "it."
+        )
     return Space(table - middle_values(table), order, squared=distance == "sqeuclidean")
 
 
@@ -104,7 +109,7 @@ def middle_values(table: Floats) -> Floats:
 def directionless_rows(table: Floats, distance: str) -> Bools:
     """The rows for which `distance` is undefined: all zero for chord, all equal for the correlations."""
     if distance == "chord":
-        return ~table.any(axis=1)
+        return np.count_nonzero(table, axis=1) == 0
     if distance in ("pearson", "spearman"):
         return np.ptp(table, axis=1) <= 1e-12 * np.abs(table).max(axis=1)
     return np.zeros(len(table), bool)
@@ -113,7 +118,7 @@ def directionless_rows(table: Floats, distance: str) -> Bools:
 def dependent_columns(table: Floats) -> Bools:
     """The columns that take part in an exact linear relation, such as shares that sum to 100."""
     _, variances, directions = _principal_axes(table)
-    return (np.abs(directions[:, variances == 0]) > 1e-4).any(axis=1)
+    return np.abs(directions[:, variances == 0]).max(axis=1, initial=0.0) > 1e-4
 
 
 def _principal_axes(table: Floats) -> tuple[Floats, Floats, Floats]:

@@ -19,6 +19,7 @@ from ...core.errors import ClusteringError
 from ...core.hierarchy.tree import Tree
 from ..layers.features import field_index
 from ..parameters.hierarchy import LINKAGE
+from ..parameters.kinds import Parameter
 from ..parameters.neighbours import NEIGHBOURHOOD
 from ..parameters.values import CATEGORY_FIELDS, DECIMAL_MARK, DISTANCE, FIELD_WEIGHTS, FIELDS, MISSING, POWER, SCALING
 from .study import Study
@@ -40,7 +41,7 @@ class Recipe:
 
     @classmethod
     def of(cls, study: Study, tree: Tree) -> Recipe:
-        stored = (
+        stored: tuple[Parameter[Any], ...] = (
             LINKAGE,
             SCALING,
             MISSING,

@@ -78,7 +78,7 @@ def layer_location(layer: QgsVectorLayer) -> Location:
 
 
 def check_destinations(call: Call, parameters: Sequence[Parameter[Any]]) -> None:
-    claimed = []
+    claimed: list[tuple[Parameter[Any], Location]] = []
     for parameter in parameters:
         if isinstance(parameter, Source) and (layer := call.layer(parameter)) is not None:
             claimed.append((parameter, layer_location(layer)))

@@ -119,7 +119,7 @@ def _without_gaps(call: Call, features: Features, table: Table) -> Table:
         call.warn(f"{found}: {remedy}.")
     if call[MISSING] == "mean":
         return replace(table, variables=[_filled(variable) for variable in table.variables])
-    incomplete = gaps.any(axis=1)
+    incomplete = gaps.sum(axis=1) > 0
     complete = table.without(incomplete, "")
     for row, pattern in zip(table.rows[incomplete].tolist(), gaps[incomplete].tolist()):
         complete.reasons[row] = "no value in " + listed([name for name, gap in zip(names, pattern) if gap], 3)

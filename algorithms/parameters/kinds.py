@@ -14,7 +14,6 @@ from qgis.core import (
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
     QgsProcessingParameterBoolean,
-    QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
@@ -27,12 +26,12 @@ from qgis.core import (
     QgsProcessingParameterVectorLayer,
     QgsProperty,
 )
+from qgis.core import QgsProcessingParameterDefinition as Definition
 
 from ...core.errors import ClusteringError
 from ..compat import parameter_as_fields
 
 Value = TypeVar("Value")
-Definition = QgsProcessingParameterDefinition
 Given = dict[str, Any]
 ANY_LAYER = QgsProcessing.SourceType.TypeVector
 ANY_GEOMETRY = QgsProcessing.SourceType.TypeVectorAnyGeometry

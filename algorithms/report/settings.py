@@ -30,7 +30,8 @@ def _line(call: Call, parameter: Parameter[Any]) -> str:
     if isinstance(parameter, Destination):
         value = QgsProcessing.TEMPORARY_OUTPUT
     elif isinstance(parameter, Choice):
-        value, comment = list(parameter.options).index(value), f"  # {parameter.options[value]}"
+        comment = f"  # {parameter.options[value]}"
+        value = list(parameter.options).index(value)
     elif isinstance(parameter, Choices):
         value = [list(parameter.options).index(key) for key in value]
     return f"    {parameter.name!r}: {value!r},{comment}"
@@ -41,9 +42,10 @@ def _source(call: Call, parameter: Source) -> str:
     layer = call.layer(parameter)
     if layer is None:
         return repr(call[parameter].sourceName())
-    given, path = call.given.get(parameter.name), layer_location(layer).path
+    given, path = call.given[parameter.name], layer_location(layer).path
     is_selection = getattr(given, "selectedFeaturesOnly", False)
-    name = layer.name()
+    project = call.context.project()
+    name = layer.id() if project and len(project.mapLayersByName(layer.name())) > 1 else layer.name()
     if path and layer.providerType() in FILE_PROVIDERS and path.exists() and not (is_selection or layer.isModified()):
         name = layer.source() if layer.providerType() == "ogr" else f"{layer.providerType()}://{layer.source()}"
     options = ["selectedFeaturesOnly=True"] if is_selection else []

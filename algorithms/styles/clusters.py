@@ -91,7 +91,8 @@ def hierarchy_style(legend: Legend, field: str, leaf_field: str, leaves: Floats,
     """Each cluster in its hue, and its main branches in shades of that hue."""
     cluster, leaf = QgsExpression.quotedColumnRef(field), QgsExpression.quotedColumnRef(leaf_field)
     shaded = min(len(legend.values), MOST_SHADED)
-    cases, entries = [], []
+    cases: list[str] = []
+    entries: list[QgsRendererCategory] = []
     for label in range(shaded):
         rows = np.flatnonzero((legend.labels == label) & ~np.isnan(leaves))
         rows = rows[np.argsort(leaves[rows])]

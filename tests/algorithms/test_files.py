@@ -90,7 +90,8 @@ def test_source_is_unchanged_and_never_a_destination(tool, tmp_path):
     table = QgsProviderRegistry.instance().querySublayers(str(path))[0].name()
     for destination in (path, tmp_path / "nc", tmp_path / "link.gpkg", f"ogr:dbname='{path}' table=\"{table}\" (geom)"):
         assert "would overwrite “Input layer”" in refusal(tool, path, ["SID74"], OUTPUT=destination)
-    assert "would overwrite" in refusal(tool, path, ["SID74"], OUTPUT_CLUSTERS=path)
+    for source in (reopen(path), QgsProcessingFeatureSourceDefinition(str(path), featureLimit=50)):
+        assert "would overwrite" in refusal(tool, source, ["SID74"], OUTPUT_CLUSTERS=path)
     assert path.read_bytes() == dataset("nc_sids.gpkg").read_bytes()
 
 
