@@ -51,7 +51,7 @@ def ground_of(
 
 
 def _transform(transform: QgsCoordinateTransform, xy: Floats) -> Floats:
-    """All points in one call, as the vertices of a line. NaN from the first point that fails."""
+    """All points in one call, as the vertices of a line. NaN for the points that fail."""
     line = QgsGeometry()
     line.fromWkb(LINE_HEADER.pack(1, 2, len(xy)) + xy.astype("<f8").tobytes())
     try:
@@ -59,9 +59,7 @@ def _transform(transform: QgsCoordinateTransform, xy: Floats) -> Floats:
     except QgsCsException:
         if len(xy) == 1:
             return np.full((1, 2), np.nan)
-        head, tail = np.array_split(xy, 2)
-        done = _transform(transform, head)
-        return np.vstack([done, _transform(transform, tail) if np.isfinite(done).all() else tail * np.nan])
+        return np.vstack([_transform(transform, half) for half in np.array_split(xy, 2)])
     return np.frombuffer(bytes(line.asWkb()), "<f8", offset=LINE_HEADER.size).reshape(-1, 2)
 
 

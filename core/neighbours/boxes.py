@@ -8,7 +8,7 @@ depend on how many pairs there are. Coordinates come first in all arrays: they a
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Callable
+from typing import Any, Callable, TypeVar
 
 import numpy as np
 
@@ -17,18 +17,20 @@ from ..progress import Progress, silent
 from .batches import group_starts
 
 BATCH_PAIRS = 2**15
+Values = TypeVar("Values", bound="Floats | Ints")
 
 
 class BoxTree:
     """Nodes 0..n-1 are the given boxes. `groups` numbers them 0, 1, ... in ascending order; `roots` follows suit."""
 
-    def __init__(self, lows: Floats, highs: Floats, groups: Ints | None = None) -> None:
+    def __init__(self, lows: Floats, highs: Floats, groups: Ints | None = None, progress: Progress = silent) -> None:
         self.leaf_count = count = lows.shape[1]
         groups = np.zeros(count, np.intp) if groups is None else groups
         sizes = np.bincount(groups)
         self.left, self.right = np.tile(np.arange(2 * count - len(sizes)), (2, 1))
         self.levels: list[slice] = []
         nodes = np.arange(count) if len(sizes) == count else _z_order(lows + highs, groups)
+        progress(0.5)
         made = count
         while len(nodes) > len(sizes):
             ranks = ranges(np.zeros_like(sizes), sizes)
@@ -39,15 +41,15 @@ class BoxTree:
             nodes, sizes, made = nodes[ranks & 1 == 0], (sizes + 1) // 2, level.stop
             self.levels.append(level)
         self.roots = nodes
+        progress(0.7)
         self.lows = np.array([self.gather(row, np.minimum) for row in lows])
         self.highs = np.array([self.gather(row, np.maximum) for row in highs])
         self._spans = (self.highs - self.lows).sum(axis=0)
         self._spans[:count] = -1
 
-    def gather(self, leaf_values: Floats, combine: Callable[[Floats, Floats], Floats]) -> Floats:
+    def gather(self, leaf_values: Values, combine: Callable[[Values, Values], Values]) -> Values:
         """A value for every node, combined from its children's."""
-        values = np.empty(len(self.left), leaf_values.dtype)
-        values[: self.leaf_count] = leaf_values
+        values: Any = np.resize(leaf_values, len(self.left))
         for level in self.levels:
             values[level] = combine(values[self.left[level]], values[self.right[level]])
         return values

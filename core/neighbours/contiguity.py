@@ -60,7 +60,7 @@ def _refuse_crowds(shapes: Shapes, ground: Ground, tolerance: float, remedy: str
         estimate_degrees(tree_of(ground.places(corners)), ground.chord(tolerance), remedy, progress)
     else:
         _, sizes = np.unique(_hashes(corners), return_counts=True)
-        check_link_count(sizes @ (sizes - 1.0) / 2, remedy)
+        check_link_count(float(sizes @ (sizes - 1.0)) / 2, remedy)
 
 
 def _hashes(xy: Floats) -> Ints:

@@ -49,18 +49,22 @@ class Triangulation:
         self._moves = np.arange(len(self.starts))
         self._claims = np.empty(len(self.starts), np.intp)
         self._random = np.random.default_rng(0)
-        self._report = lambda: progress(self._used / len(self.starts))
+        self._progress = progress
 
         # Each batch is a random sample, but in spatial order, which the caches like.
         order = tree_of(xy).indices
         rounds = (np.log(self._random.permutation(count) + 1.0) / np.log(GROWTH)).astype(np.int8)
-        waiting = near = np.empty(0, np.intp)
+        waiting: Ints = np.empty(0, np.intp)
+        near = waiting
         for number in range(rounds.max() + 1):
             batch = order[rounds == number]
             waiting, near = np.append(waiting, batch), np.append(near, self._triangles_near(xy, batch, order))
             waiting, near = self._insert_some(waiting, near)
         while len(waiting):
             waiting, near = self._insert_some(waiting, near)
+
+    def _report(self) -> None:
+        self._progress(self._used / len(self.starts))
 
     def _triangles_near(self, xy: Floats, batch: Ints, order: Ints) -> Ints:
         """A triangle at the nearest point that is already in."""

@@ -21,6 +21,8 @@ WGS84_RADII = (6378137.0, 6356752.314245)
 SCALE_ERROR = 0.0095
 # Metres over which the scale is measured: short beside the Earth, long beside the noise of an inverse projection.
 PROBE_LENGTH = 100.0
+# Metres by which a vertex may lie outside its projection.
+RIM_WIDTH = 0.1
 # Metres. An edge this short is nearly straight in space, and the scale is nearly the same at both its ends.
 STRAIGHT_LENGTH = 10_000.0
 
@@ -43,7 +45,7 @@ class Ground:
     @cached_property
     def is_measurable(self) -> bool:
         """Whether the coordinates can be in the layer's CRS. If not, whatever needs metres raises an error."""
-        return self.to_degrees is None or bool(_is_on_earth(self.to_degrees(self._sample)).all())
+        return self.to_degrees is None or bool(_is_on_earth(self._degrees(self._sample)).all())
 
     def or_plane(self) -> Ground:
         """A ground for work that only compares distances, which the layer's own plane can do if the CRS is wrong."""
@@ -90,16 +92,11 @@ class Ground:
 
     def frames(self, xy: Floats, progress: Progress | None = None) -> Floats:
         """Rows a, b, c such that a small step dx, dy from each point is a dx + b dy, c dy in metres."""
-        frames = np.empty((3, len(xy)))
-        middle = self._sample.mean(axis=0)
-        for block in blocks(len(xy), 9):
+        frames = np.outer([self.unit, 0, self.unit], np.ones(len(xy)))
+        for block in blocks(len(xy) if self.to_degrees else 0, 9):
             stage(progress)(block.start / len(xy))
-            points = xy[block]
-            # Inward, since the layer may end where the projection does.
-            steps = np.where(points > middle, -PROBE_LENGTH, PROBE_LENGTH) / self.unit
-            here = self._in_space(points)
-            along_x = (self._in_space(points + steps * (1, 0)) - here) / steps[:, :1]
-            along_y = (self._in_space(points + steps * (0, 1)) - here) / steps[:, 1:]
+            here = self._in_space(xy[block])
+            along_x, along_y = (self._slopes(xy[block], here, axis) for axis in np.eye(2))
             least = 1e-9 * self.unit  # at a pole, a step in longitude leads nowhere
             a = np.maximum(np.linalg.norm(along_x, axis=1), least)
             b = (along_x * along_y).sum(axis=1) / a
@@ -114,8 +111,29 @@ class Ground:
             return xy
         return np.vstack([xy[xy.argmin(axis=0)], xy[xy.argmax(axis=0)], xy[:: 1 + len(xy) // 500]])
 
+    def _slopes(self, xy: Floats, here: Floats, axis: Floats) -> Floats:
+        """The move in space per layer unit along an axis; measured backward where the map ends."""
+        steps = np.full((len(xy), 1), PROBE_LENGTH / self.unit)
+        degrees = self._degrees(xy + steps * axis)
+        beyond = ~_is_on_earth(degrees)
+        if beyond.any():
+            steps[beyond] *= -1
+            degrees[beyond] = self._degrees(xy[beyond] + steps[beyond] * axis)
+        return (self._on_ellipsoid(degrees, xy) - here) / steps
+
+    def _degrees(self, xy: Floats) -> Floats:
+        degrees = np.array(self.to_degrees(xy) if self.to_degrees else xy)
+        beyond = ~_is_on_earth(degrees)
+        if self.to_degrees and beyond.any():
+            # Rounding can put a vertex on the rim of a world map just outside it.
+            inward = directions(self._sample.mean(axis=0) - xy[beyond])
+            degrees[beyond] = self.to_degrees(xy[beyond] + inward * RIM_WIDTH / self.unit)
+        return degrees
+
     def _in_space(self, xy: Floats) -> Floats:
-        degrees = xy if self.to_degrees is None else self.to_degrees(xy)
+        return self._on_ellipsoid(self._degrees(xy), xy)
+
+    def _on_ellipsoid(self, degrees: Floats, xy: Floats) -> Floats:
         is_on_earth = _is_on_earth(degrees)
         if not is_on_earth.all():
             x, y = xy[np.argmin(is_on_earth)]
@@ -151,4 +169,4 @@ def _arcs(these: Floats, those: Floats) -> Floats:
 
 
 def directions(places: Floats) -> Floats:
-    return places / np.linalg.norm(places, axis=-1, keepdims=True)
+    return places / np.maximum(np.linalg.norm(places, axis=-1, keepdims=True), np.finfo(float).tiny)

@@ -8,6 +8,8 @@ about n log n in the vertices, and memory is linear.
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, blocks
@@ -27,20 +29,22 @@ __all__ = ["NearMisses", "joining_links", "suggest_tolerance"]
 def joining_links(graph: Graph, shapes: Shapes, ground: Ground, progress: Progress | None = None) -> tuple[Ints, Ints]:
     """The features at the two ends of each of the parts - 1 links."""
     part_count, labels = parts(graph)
-    found = [np.empty((2, 0), np.intp)]
-    if part_count > 1:
-        ground = ground.or_plane()
-        if not ground.is_flat:
-            shapes = shapes.densified(STRAIGHT_LENGTH / ground.unit)
-        runs = Runs(shapes, np.ascontiguousarray(ground.places(shapes.xy, stage(progress, 0, 0.1)).T))
-        tree = BoxTree(*runs.boxes)
+    found: list[Ints] = [np.empty((2, 0), np.intp)]
+    if part_count < 2:
+        return found[0][0], found[0][1]
+    ground = ground.or_plane()
+    if not ground.is_flat:
+        shapes = shapes.densified(STRAIGHT_LENGTH / ground.unit)
+    runs = Runs(shapes, np.ascontiguousarray(ground.places(shapes.xy, stage(progress, 0, 0.08)).T))
+    stage(progress)(0.08)
+    tree = BoxTree(runs.boxes[0], runs.boxes[1], progress=stage(progress, 0.08, 0.1))
     count = part_count
     while count > 1:
-        start, end = 1 - 0.9 * np.log([count, count / 2]) / np.log(part_count)
+        start, end = (1 - 0.9 * math.log(left, part_count) for left in (count, count / 2))
         search = _Round(runs, tree, labels[runs.features])
         gaps, ends = search.run(stage(progress, start, min(end, 1)))
         ends = runs.features[ends]
-        ends = ends[:, spanning_links(count, *labels[ends], gaps)]
+        ends = ends[:, spanning_links(count, labels[ends], gaps)]
         found.append(ends)
         count, merged = parts(from_links(count, *labels[ends]))
         labels = merged[labels]

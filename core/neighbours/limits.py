@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy import sparse
 
 from ..arrays import Ints
 from ..errors import ClusteringError
@@ -11,6 +10,8 @@ from .graph import Graph, from_links
 
 # A million features with 60 neighbours each. Building the graph then takes about 1 GB.
 MAX_LINKS = 30_000_000
+# Few enough to leave the user free to cancel.
+MERGED_AT_ONCE = 2**21
 
 
 def check_link_count(links: float, remedy: str) -> None:
@@ -24,18 +25,19 @@ class Links:
     def __init__(self, count: int, remedy: str) -> None:
         self.count = count
         self.remedy = remedy
-        self._batches = [np.empty((2, 0), np.int32)]
-        self._gathered = 0
+        self._graph = Graph((count, count), dtype=bool)
+        self._waiting: list[Ints] = []
+        self._waiting_count = 0
 
     def add(self, these: Ints, those: Ints) -> None:
-        self._batches.append(np.array([np.minimum(these, those), np.maximum(these, those)], np.int32))
-        self._gathered += len(these)
-        if self._gathered > 1.25 * MAX_LINKS:
-            self._batches = [np.array(sparse.triu(self.graph()).nonzero(), np.int32)]
-            self._gathered = self._batches[0].shape[1]
+        self._waiting.append(np.array([these, those], np.int32))
+        self._waiting_count += len(these)
+        if self._waiting_count > MERGED_AT_ONCE:
+            self.graph()
 
     def graph(self) -> Graph:
-        self._batches = [np.hstack(self._batches)]
-        graph = from_links(self.count, *self._batches[0])
-        check_link_count(graph.nnz / 2, self.remedy)
-        return graph
+        if self._waiting:
+            self._graph += from_links(self.count, *np.hstack(self._waiting))
+            self._waiting, self._waiting_count = [], 0
+            check_link_count(self._graph.nnz / 2, self.remedy)
+        return self._graph

@@ -47,7 +47,7 @@ def suggest_tolerance(
     ends, gaps = _gaps(shapes, ground, labels, rule == "rook", widest, stage(progress, 0, 0.8))
     if not len(gaps):
         return None
-    needed = spanning_links(part_count, *labels[ends], gaps)
+    needed = spanning_links(part_count, labels[ends], gaps)
     gap = float(gaps[needed].max())
     tolerance = _round_up(1.5 * gap if gap > shapes.rounding * ground.unit else widest / 1000)
     if rule == "rook":
@@ -68,7 +68,8 @@ def _gaps(
     """The pairs of features (2 x n) in different parts that a tolerance links, and the metres between them."""
     outlines = Outlines(shapes, ground, tolerance, stage(progress, 0, 0.2))
     report = rising(stage(progress, 0.2, 1))
-    ends, gaps = [np.empty((2, 0), np.intp)], [np.empty(0)]
+    ends: list[Ints] = [np.empty((2, 0), np.intp)]
+    gaps = [np.empty(0)]
     for pairs in outlines.candidates(lambda these, those: labels[these] != labels[those], report):
         is_ruled_out = ~share_border(outlines, pairs, report) if is_rook else np.zeros(pairs.shape[1], bool)
         least = np.full(pairs.shape[1], np.inf)

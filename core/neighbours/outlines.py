@@ -58,9 +58,15 @@ class Outlines:
         self._piece_margins = np.maximum.reduceat(self._margins, group_starts(self._run_pieces), axis=1)
         lows, highs = self.runs.boxes
         progress(0.8)
-        self._tree = BoxTree(lows - self._margins / 2, highs + self._margins / 2, self._run_pieces)
+        self._tree = BoxTree(
+            lows - self._margins / 2, highs + self._margins / 2, self._run_pieces, stage(progress, 0.8, 0.9)
+        )
         progress(0.9)
-        self.pieces = BoxTree(*(corners.take(self._tree.roots, 1) for corners in (self._tree.lows, self._tree.highs)))
+        self.pieces = BoxTree(
+            self._tree.lows[:, self._tree.roots],
+            self._tree.highs[:, self._tree.roots],
+            progress=stage(progress, 0.9, 1),
+        )
         shells = group_starts(shapes.ring_pieces)
         self.features = owners[shapes.ring_features[shells]]
         self.is_area = shapes.ring_dimensions[shells] == POLYGON
@@ -83,8 +89,8 @@ class Outlines:
         """The contacts of pairs of pieces. The caller may mark a pair as settled at any time, to hear no more of it."""
         keys = pair_keys(pairs)
         order = np.argsort(keys)
-        roots = self._tree.roots[pairs[:, ~is_settled]]
-        for leaves in self._tree.leaf_pairs(*roots, self._tree.overlap, lambda _: progress(0)):
+        ones, others = self._tree.roots[pairs[:, ~is_settled]]
+        for leaves in self._tree.leaf_pairs(ones, others, self._tree.overlap, lambda _: progress(0)):
             all_runs = np.array(leaves)
             all_rows = order[np.searchsorted(keys, pair_keys(self._run_pieces[all_runs]), sorter=order)]
             turns = min(TURNS, 1 + len(all_rows) // 2**9)

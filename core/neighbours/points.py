@@ -37,7 +37,8 @@ class Spots:
 
     @classmethod
     def of(cls, shapes: Shapes, ground: Ground, progress: Progress) -> Spots:
-        places = ground.places(shapes.anchors, stage(progress, 0, 0.4))
+        places = ground.places(shapes.find_anchors(stage(progress, 0, 0.3)), stage(progress, 0.3, 0.4))
+        progress(0.4)
         rounding = shapes.rounding * ground.unit if ground.is_flat else RELATIVE_ROUNDING * ground.radii[0]
         # Thinning to one point per cell first keeps the pairs few, however many points coincide.
         cells = np.floor(places / rounding)
@@ -86,7 +87,7 @@ def estimate_degrees(tree: cKDTree, radius: float, remedy: str, progress: Progre
         progress(block.start / len(sample))
         degrees[block] = tree.query_ball_point(tree.data[sample[block]], radius, return_length=True) - 1
         # The margin leaves close calls to the exact count.
-        check_link_count(0.9 * SAMPLING_STEP * degrees.sum() / 2, remedy)
+        check_link_count(0.99 * SAMPLING_STEP * degrees.sum() / 2, remedy)
     return np.repeat(degrees, SAMPLING_STEP)[: tree.n]
 
 
@@ -108,8 +109,8 @@ def nearest_spots(spots: Spots, nearest: int, progress: Progress) -> Graph:
     count = len(spots)
     nearest = min(nearest, count - 1)
     found = Links(count, "Ask for fewer nearest neighbours.")
-    # Whatever the layout, there are half as many links as choices; scattered points make a little more.
-    check_link_count(0.5 * count * nearest, found.remedy)
+    # A link takes two choices if it is mutual, which among scattered points about nine in ten choices are.
+    check_link_count(min(0.55 * nearest, 0.5 * (count - 1)) * count, found.remedy)
     tree = tree_of(spots.places)
     for block in blocks(count if nearest else 0, nearest + 2):
         progress(0.9 * block.start / count)

@@ -11,7 +11,6 @@ from ..progress import Progress, stage
 from .contiguity import touching
 from .graph import Graph, from_links, links
 from .ground import Ground
-from .limits import Links
 from .points import Spots, nearest_spots, within_band
 from .shapes import Shapes
 from .thiessen import thiessen_spots
@@ -49,7 +48,7 @@ def find_neighbours(
     if not shapes.usable.all():
         raise ClusteringError(f"The feature in row {shapes.usable.argmin()} has no finite coordinates. Leave it out.")
     if len(shapes) < 2:
-        return Links(len(shapes), "").graph()
+        return Graph((len(shapes), len(shapes)), dtype=bool)
     if rule in CONTACT_RULES:
         return touching(shapes, ground, rule == "rook", tolerance, stage(progress))
 

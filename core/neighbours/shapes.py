@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +19,7 @@ BATCH_BYTES = 2**21
 RELATIVE_ROUNDING = 2.0**-42
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Shapes:
     """A line or a point is a ring too. Polygon rings are closed, and holes follow their shell."""
 
@@ -28,6 +28,7 @@ class Shapes:
     ring_starts: Ints
     ring_features: Ints
     ring_kinds: Ints
+    _anchors: Floats | None = field(default=None, init=False, repr=False)
 
     @classmethod
     def from_wkb(cls, blobs: Sequence[bytes], progress: Progress | None = None) -> Shapes:
@@ -74,14 +75,21 @@ class Shapes:
         typical = np.median(sizes[sizes > 0]) if sizes.any() else 1.0
         return RELATIVE_ROUNDING * float(np.clip(sizes.max(), typical, 100 * typical))
 
-    @cached_property
+    @property
     def anchors(self) -> Floats:
         """A point on or inside each feature; NaN for one that is not usable."""
-        anchors = np.full((self.count, 2), np.nan)
-        rows = np.flatnonzero(self.usable)
-        for batch in batches(np.diff(self.ring_starts[self.feature_starts])[rows], 2**18):
-            anchors[rows[batch]] = anchors_of(self.take(rows[batch]), self.rounding)
-        return anchors
+        return self.find_anchors()
+
+    def find_anchors(self, progress: Progress | None = None) -> Floats:
+        """The anchors, for callers that let the user cancel. They are found once."""
+        if self._anchors is None:
+            anchors = np.full((self.count, 2), np.nan)
+            rows = np.flatnonzero(self.usable)
+            for batch in batches(np.diff(self.ring_starts[self.feature_starts])[rows], 2**18):
+                stage(progress)(batch.start / len(rows))
+                anchors[rows[batch]] = anchors_of(self.take(rows[batch]), self.rounding)
+            self._anchors = anchors
+        return self._anchors
 
     def take(self, rows: Ints | Bools | Sequence[int]) -> Shapes:
         """The features at the given row numbers, in that order, or under the given mask."""

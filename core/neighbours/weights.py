@@ -126,7 +126,8 @@ class _Reader:
             if name in listed:
                 raise self._fault("an id that has not been listed before", words)
             listed.add(name)
-            number, record_line, others = self.numbers[name], self.line, []
+            number, record_line = self.numbers[name], self.line
+            others: list[str] = []
             while len(others) < size and (words := next(self._lines, [])):
                 others += words
             if len(others) != size:

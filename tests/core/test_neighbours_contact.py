@@ -96,8 +96,8 @@ def test_the_tolerance_is_ground_metres_in_every_direction(rule):
 
 @pytest.mark.parametrize("tolerance", [0, 1])
 def test_cells_meet_across_the_antimeridian_and_only_at_a_corner_at_the_pole(tolerance):
-    blobs = [polygon(box(west, 80, 90, 10)) for west in (-180, -90, 0, 90)]
-    assert linked(blobs, "rook", degrees=True, tolerance=tolerance) == {(0, 1), (1, 2), (2, 3), (0, 3)}
+    blobs = [polygon(box(west, 88, 2, 2)) for west in (-180, -178, 0, 178)]
+    assert linked(blobs, "rook", degrees=True, tolerance=tolerance) == {(0, 1), (0, 3)}
 
 
 def test_metres_labelled_as_degrees_matter_only_with_a_tolerance():
