@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .layers.outputs import Outputs
 
 ICONS = Path(__file__).resolve().parents[1] / "icons"
-GROUPS = {"regions": "Connected regions", "classes": "Clusters by values only", "results": "Work with results"}
+GROUPS = {"regions": "Connected regions", "classes": "Unconstrained clusters", "results": "Work with results"}
 NO_SCIPY = (
     "Spatial Clustering needs the Python package SciPy, which this QGIS lacks. Install it and restart QGIS. "
     "Windows: add python3-scipy in the OSGeo4W setup. Debian and Ubuntu: apt install python3-scipy. "

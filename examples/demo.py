@@ -8,17 +8,17 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from qgis.core import QgsMapRendererSequentialJob, QgsMapSettings, QgsVectorLayer
+from qgis.core import QgsCoordinateReferenceSystem, QgsMapRendererSequentialJob, QgsMapSettings, QgsVectorLayer
 from qgis.PyQt.QtCore import QSize
 
 from spatial_clustering.provider.standalone import qgis_running
 
 
 def draw(layers: list[QgsVectorLayer], path: Path, size: int = 900) -> None:
-    """The first layer lies on top."""
+    """In the UTM zone of Boston, with the first layer on top."""
     settings = QgsMapSettings()
     settings.setLayers(layers)
-    settings.setDestinationCrs(layers[0].crs())
+    settings.setDestinationCrs(QgsCoordinateReferenceSystem("EPSG:26719"))
     settings.setOutputSize(QSize(size, size))
     extent = settings.fullExtent()
     extent.scale(1.03)
