@@ -1,53 +1,59 @@
-"""Exact agglomerative clustering in which only neighbouring clusters may merge."""
+"""Exact agglomerative clustering in which only neighbouring clusters may merge.
+
+Each step merges the two neighbouring clusters with the least linkage, taken over all pairs of their members.
+Neighbours with equal values go first (`equals`). Then Ward (`windows`) and complete linkage (`complete`) make many
+merges at a time for as long as that pays. What they leave, and the other linkages, in which a few clusters swallow the
+rest feature by feature, go one pair at a time (`greedy`).
+"""
 
 from __future__ import annotations
 
-import heapq
-
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, Ints
 from ...choices import CENTRE_LINKAGES
 from ...distances import Space
-from ...neighbours.graph import Graph, links
-from ...progress import Progress
+from ...neighbours.graph import Graph
+from ...progress import Progress, stage
+from ..merges import linkage_matrix
+from .average import AverageLinkage, MeanSquareLinkage
+from .centres import CentreLinkage, Centres
+from .complete import complete_merges
+from .equals import merge_equals
+from .forest import Forest
+from .greedy import merge_one_by_one
+from .single import SingleLinkage
+from .windows import merge_in_windows
+
+MERGING_SHARE = 0.97
 
 
 def constrained_merges(space: Space, linkage: str, graph: Graph, progress: Progress) -> Floats:
     """A SciPy linkage matrix in the order of greedy merging, with one row fewer for each further detached part."""
-    count = len(space)
-    centres = np.concatenate([space.points, space.points])
-    sizes = np.ones(2 * count)
-    members = {leaf: [leaf] for leaf in range(count)}
-    around = {leaf: set(row.tolist()) for leaf, row in enumerate(np.split(graph.indices, graph.indptr[1:-1]))}
+    forest = Forest(graph, stage(progress, 0.0, MERGING_SHARE))
+    merge_equals(forest, space.points)
+    unsquared = Space(space.points.take(forest.leaves, axis=0), space.order)
+    pairs, norms = _finish(forest, unsquared, "mean square" if linkage == "average" and space.squared else linkage)
+    merges = linkage_matrix(pairs, space.from_norm(norms), len(space), stage(progress, MERGING_SHARE))
+    progress(1.0)
+    return merges
 
-    def heights(node: int, others: list[int]) -> list[float]:
-        if linkage not in CENTRE_LINKAGES:
-            reduce = {"single": np.min, "complete": np.max, "average": np.mean}[linkage]
-            return [reduce(space.cross(centres[members[node]], centres[members[other]])) for other in others]
-        norms = space.norms(centres[others] - centres[node])
+
+def _finish(forest: Forest, space: Space, linkage: str) -> tuple[Ints, Floats]:
+    """All the merges of a forest whose clusters are the points of `space`, with unsquared heights."""
+    if linkage == "complete":
+        return complete_merges(forest, space)
+    if linkage in CENTRE_LINKAGES:
+        centres = Centres(linkage, space.points, forest.sizes)
         if linkage == "ward":
-            norms *= np.sqrt(2 / (1 / sizes[others] + 1 / sizes[node]))
-        return space.from_norm(norms).tolist()
-
-    these, those = links(graph)
-    heap = list(zip(space.paired(centres[these], centres[those]).tolist(), those.tolist(), these.tolist()))
-    heapq.heapify(heap)
-    merges: list[tuple[int, int, float, float]] = []
-    while heap:
-        height, high, low = heapq.heappop(heap)
-        if low in around and high in around:
-            node = count + len(merges)
-            sizes[node] = sizes[low] + sizes[high]
-            share = 0.5 if linkage == "median" else sizes[high] / sizes[node]
-            centres[node] = centres[low] + share * (centres[high] - centres[low])
-            members[node] = members.pop(low) + members.pop(high)
-            around[node] = (around.pop(low) | around.pop(high)) - {low, high}
-            others = list(around[node])
-            for other, cost in zip(others, heights(node, others)):
-                around[other] -= {low, high}
-                around[other].add(node)
-                heapq.heappush(heap, (cost, node, other))
-            merges.append((low, high, height, sizes[node]))
-            progress(len(merges) / count)
-    return np.array(merges, float).reshape(-1, 4)
+            centres = merge_in_windows(forest, centres)
+        heights = np.sqrt(forest.over_links(centres.costs))
+        merge_one_by_one(forest, CentreLinkage(centres, forest.report), heights)
+        return forest.merges()
+    # Single linkage orders squares as it does distances, and they spare it the roots.
+    in_squares = linkage == "mean square" or (linkage == "single" and space.is_euclidean)
+    space = Space(space.points, space.order, in_squares)
+    kind = {"single": SingleLinkage, "average": AverageLinkage, "mean square": MeanSquareLinkage}[linkage]
+    merge_one_by_one(forest, kind(space, forest.sizes, forest.report), space.from_norm(forest.link_norms(space)))
+    pairs, heights = forest.merges()
+    return pairs, np.sqrt(heights) if in_squares else heights

@@ -1,0 +1,101 @@
+"""Average linkage.
+
+The heights are sums over every pair of features in a part, so time is quadratic, though each pair is measured about
+once. The mean of squared distances has a closed form, and takes near-linear time. Either way a hub's sums only grow.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from math import dist
+from operator import add
+
+import numpy as np
+
+from ...arrays import BLOCK_CELLS, Floats, blocks
+from ...distances import Space
+from ..members import Tick
+from .linkage import NOBODY, Linkage, Nearest
+from .pairs import PairLinkage, Piles
+from .rising import RisingFrontier
+
+CACHED_POINTS = 4096
+
+
+class AverageLinkage(PairLinkage):
+    """Each point stands for as many features as the size of its first cluster."""
+
+    hub_degree = 30
+    join = staticmethod(add)
+
+    def __init__(self, space: Space, sizes: Floats, tick: Tick) -> None:
+        super().__init__(space, sizes, tick)
+        self._weights = Piles(sizes, self.members)
+        self._ones = np.ones(len(sizes))
+
+    def merge(self, kept: int, gone: int) -> None:
+        super().merge(kept, gone)
+        self._weights.drop(gone)
+
+    def height(self, one: int, other: int) -> float:
+        return self.total(one, other) / (self.sizes[one] * self.sizes[other])
+
+    def frontier(self, cluster: int) -> RisingFrontier:
+        return RisingFrontier(cluster, self.sizes, self.height, by_size=True)
+
+    def _weights_of(self, cluster: int) -> Floats:
+        """The weights of a cluster's members, perhaps with more after them."""
+        return self._ones if self.sizes[cluster] == len(self.members[cluster]) else self._weights.of(cluster)
+
+    def _block(self, one: int, rows: slice, other: int, columns: slice) -> float:
+        these, those = self.points(one)[rows], self.points(other)[columns]
+        here, there = self._weights_of(one)[rows], self._weights_of(other)[columns]
+        if len(these) == 1:
+            return here.item() * self.space.cross_norms(these, those).dot(there).item()
+        if len(these) * len(those) <= BLOCK_CELLS:
+            return float(here.dot(self.space.cross_norms(these, those).dot(there)))
+        total = 0.0
+        for part in blocks(len(those), 1, CACHED_POINTS):
+            for band in blocks(len(these), CACHED_POINTS):
+                self.tick()
+                total += float(here[band].dot(self.space.cross_norms(these[band], those[part]).dot(there[part])))
+        return total
+
+    def _nearest_small(self, cluster: int, others: list[int], columns: list[int], starts: list[int]) -> Nearest:
+        rows = np.array(columns)
+        here, there = self._weights_of(cluster)[: len(self.members[cluster])], self._weights.table[rows]
+        sums = here.dot(self.space.cross_norms(self.points(cluster), self.space.points.take(rows, 0)))
+        means = np.add.reduceat(sums * there, starts) / np.add.reduceat(there, starts)
+        best = means.argmin()
+        return means.item(best) / self.sizes[cluster], others[best]
+
+
+class MeanSquareLinkage(Linkage):
+    """The mean squared distance is the squared distance between the centres plus each cluster's own variance."""
+
+    hub_degree = 16
+
+    def __init__(self, space: Space, sizes: Floats, tick: Tick) -> None:
+        super().__init__(sizes, tick)
+        self._centres: list[list[float]] = []
+        for rows in blocks(*space.points.shape):
+            tick()
+            self._centres += space.points[rows].tolist()
+        self._variances = [0.0] * len(sizes)
+
+    def merge(self, kept: int, gone: int) -> None:
+        centres, variances = self._centres, self._variances
+        share = self.sizes[gone] / (self.sizes[kept] + self.sizes[gone])
+        squared_gap = dist(centres[kept], centres[gone]) ** 2
+        variances[kept] = (1 - share) * (variances[kept] + share * squared_gap) + share * variances[gone]
+        centres[kept] = [here + share * (there - here) for here, there in zip(centres[kept], centres[gone])]
+        super().merge(kept, gone)
+
+    def height(self, one: int, other: int) -> float:
+        return dist(self._centres[one], self._centres[other]) ** 2 + self._variances[one] + self._variances[other]
+
+    def nearest(self, cluster: int, neighbours: Collection[int]) -> Nearest:
+        return min([(self.height(cluster, other), other) for other in neighbours], default=NOBODY)
+
+    def frontier(self, cluster: int) -> RisingFrontier:
+        return RisingFrontier(cluster, self.sizes, self.height, by_size=True)
