@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Callable
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ..arrays import Bools, Floats, Ints
+from .cloud import squares
 
 TOPOLOGIES = ("hexagonal", "rectangular")
 # Centres and corners lie on whole multiples of these steps, so that cells share their corners exactly.
@@ -50,34 +50,40 @@ class Grid:
         """The corners of each neuron's cell, anticlockwise: neurons x corners x 2."""
         return (self._lattice[:, None] + np.array(CORNERS[self.topology])) * np.array(STEPS[self.topology])
 
+    @cached_property
+    def neighbours(self) -> Ints:
+        """The neurons that share an edge with each. On the rim, the nearest fills the places left over."""
+        sides = len(CORNERS[self.topology])
+        distances, others = cKDTree(self.positions).query(self.positions, range(2, sides + 2))
+        return np.where(distances < TOUCHING, others, others[:, :1] % len(self))
+
     def links(self) -> tuple[Ints, Ints]:
         """Each pair of neurons that share an edge, once, the lower number first."""
-        pairs = cKDTree(self.positions).query_pairs(TOUCHING, output_type="ndarray")
-        pairs = pairs[np.lexsort(pairs.T[::-1])]
-        return pairs[:, 0], pairs[:, 1]
+        own = np.arange(len(self))[:, None]
+        lower, higher = np.divmod(np.unique((own * len(self) + self.neighbours)[own < self.neighbours]), len(self))
+        return lower, higher
 
     def touch(self, these: Ints, those: Ints) -> Bools:
         """Whether each of `these` neurons is, or shares an edge with, its partner in `those`."""
-        return np.hypot(*(self.positions[these] - self.positions[those]).T) < TOUCHING
+        return squares(self.positions.take(these, axis=0) - self.positions.take(those, axis=0)) < TOUCHING**2
 
-    def spreader(self, radius: float) -> Callable[[Floats], Floats]:
-        """A function that gives each neuron the sum of all neurons' rows of a table, under a Gaussian of that radius.
+    @cached_property
+    def _axes(self) -> list[tuple[Floats, Ints]]:
+        """Across and down: the squared gaps between the lines on which neurons stand, and each neuron's line."""
+        lines = (np.unique(axis, return_inverse=True) for axis in self.positions.T)
+        return [((places[:, None] - places) ** 2, line) for places, line in lines]
+
+    def spread(self, table: Floats, radius: float) -> Floats:
+        """For each neuron, the sum of all neurons' rows of the table under a Gaussian of that radius.
 
         The Gaussian is a product of one across and one down, so no neurons x neurons matrix is needed.
         """
-        if radius == 0:
-            return lambda table: table
-        (xs, column), (ys, row) = (np.unique(axis, return_inverse=True) for axis in self.positions.T)
-        across, down = (_gaussian(axis, radius) for axis in (xs, ys))
-
-        def spread(table: Floats) -> Floats:
-            sheet = np.zeros((len(ys), len(xs), table.shape[1]))
-            sheet[row, column] = table
-            return (across @ (down @ sheet.reshape(len(ys), -1)).reshape(sheet.shape))[row, column]
-
-        return spread
+        (across, column), (down, row) = ((_gaussian(gaps, radius), line) for gaps, line in self._axes)
+        sheet = np.zeros((len(down), len(across), table.shape[1]))
+        sheet[row, column] = table
+        return (across @ (down @ sheet.reshape(len(down), -1)).reshape(sheet.shape))[row, column]
 
 
-def _gaussian(places: Floats, radius: float) -> Floats:
-    pulls = np.exp(-0.5 * np.minimum(((places[:, None] - places) / radius) ** 2, 100))
-    return np.where(pulls < FAINTEST_PULL, 0, pulls)
+def _gaussian(squared_gaps: Floats, radius: float) -> Floats:
+    exponents = squared_gaps / (-2 * radius**2)
+    return np.exp(exponents, out=np.zeros_like(exponents), where=exponents > np.log(FAINTEST_PULL))

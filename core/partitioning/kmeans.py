@@ -12,13 +12,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from ..arrays import Floats, Ints, blocks, by_size
 from ..checks import as_table
-from ..distances import middle_values
 from ..progress import Progress
-from .cloud import Cloud, merge_equal_rows
+from .cloud import Cloud, squares
+from .distinct import merge_equal_rows
 from .lloyd import Runs, lloyd, transfer
 from .meter import Meter
 from .sampling import add_centres, first_centres, growing_samples
@@ -26,12 +25,15 @@ from .settings import check_count, random_numbers
 
 MAX_STARTS = 100_000
 MAX_ITERATIONS = 300
-SAMPLE_POINTS = 4_000
-SAMPLE_POINTS_PER_CLUSTER = 30
-ROUGH = 3e-4
-FINE = 2e-5
-FINALISTS = 8
-ROUNDS = 4
+# Shares of the inertia below which a step is not worth taking, on the first sample and on the later ones.
+ROUGH, FINE = 1e-3, 1e-4
+# Runs are told apart only if they may differ by this share of the inertia, and their points' costs by that share.
+WORTHWHILE, ALIKE = 5e-4, 0.2
+STANDARD_ERRORS = 3
+RELOCATION_ROUNDS = 3
+# In larger clusters one point barely moves the mean, so Hartigan's transfers find nothing.
+TRANSFER_POINTS = 2_000
+TRANSFER_ROUNDS = 30
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def kmeans(
     n_clusters: int,
     *,
     starts: int = 10,
-    max_iterations: int = 300,
+    max_iterations: int = MAX_ITERATIONS,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> KMeans:
@@ -56,61 +58,83 @@ def kmeans(
     check_count("starts", starts, 1, MAX_STARTS)
     check_count("iterations", max_iterations, 1)
     random = random_numbers(seed)
-    middle = middle_values(table)
-    cloud, _, point_of_row = merge_equal_rows(table - middle, n_clusters, Meter(progress))
+    cloud, origin, _, point_of_row = merge_equal_rows(table, n_clusters, Meter(progress))
     best = best_partition(cloud, n_clusters, random, 1.0, starts, max_iterations)
     labels, order = by_size(best.labels[0][point_of_row])
     cloud.meter.finish()
-    return KMeans(labels, best.centres[0][order] + middle, float(best.inertia[0]), best.converged)
+    return KMeans(labels, best.centres[0][order] + origin, float(best.costs.sum()), best.converged)
 
 
 def best_partition(
-    cloud: Cloud, count: int, random: np.random.Generator, until: float, starts: int = 10, max_iterations: int = 300
+    cloud: Cloud,
+    count: int,
+    random: np.random.Generator,
+    until: float,
+    starts: int = 10,
+    max_iterations: int = MAX_ITERATIONS,
 ) -> Runs:
     """The one best run. Its work takes the meter up to the share `until`."""
-    if count == 1:
-        return lloyd(cloud, cloud.points[None, :1], 2)
-    cloud.meter.begin(0.05 * until, len(cloud) * count)
-    smallest = max(SAMPLE_POINTS, SAMPLE_POINTS_PER_CLUSTER * count)
-    sample, *larger = (sample for sample, _ in growing_samples(cloud, count, smallest, random))
-    cloud.meter.begin(0.3 * until, 10 * starts * len(sample) * count)
-    finalists = int(np.clip(400 // count, 1, FINALISTS))
-    runs = None
-    for batch in blocks(starts, len(sample) * max(1, count // 8)):
-        centres = first_centres(sample, batch.stop - batch.start, count, random)
-        new = lloyd(sample, centres, max_iterations, ROUGH * 10 if count > 50 else ROUGH)
-        runs = _best(finalists, new) if runs is None else _best(finalists, runs, new)
-    cloud.meter.begin(0.5 * until, 50 * finalists * len(sample) * count)
-    for round_ in range(ROUNDS):
-        moves = min(max(1, count // (6 * (round_+1))), len(sample) - count)
-        if moves:
-            runs = _best(finalists, runs, _relocate(sample, runs.centres, moves, random, max_iterations))
-    cloud.meter.begin(until, 20 * len(cloud) * count)
+    if count in (1, len(cloud)):
+        return lloyd(cloud, cloud.points[None, :count], 2)
+    # With many clusters all runs end about equally good, and each is dear.
+    field = int(np.clip(200 // count, 1, min(8, count + 1)))
+    smallest = max(4_000, 8 * count, min(1_500 * count, len(cloud) // 10, 20_000))
+    cloud.meter.begin(0.1 * until, len(cloud) * count)
+    first, *larger = (sample for sample, _ in growing_samples(cloud, count, smallest, random))
+
+    cloud.meter.begin((0.4 if larger else 0.9) * until, 10 * (starts + field) * len(first) * count)
+    leaders: list[Runs] = []
+    for batch in blocks(starts, len(first) * max(1, count // 8)):
+        centres = first_centres(first, batch.stop - batch.start, count, random)
+        leaders = [_contenders(field, *leaders, lloyd(first, centres, max_iterations, ROUGH))]
+    (runs,) = leaders
+
+    def relocated(sample: Cloud, parents: Runs, moves: int, tolerance: float) -> Runs:
+        centres = parents.centres[np.arange(max(1, field // 2)) % len(parents.centres)]
+        centres = _relocate(sample, centres, int(np.clip(moves, 1, len(sample) - count)), random)
+        return _contenders(field, parents, lloyd(sample, centres, max_iterations, tolerance))
+
+    for turn in range(1, 1 + min(RELOCATION_ROUNDS, count - 1)):
+        runs = relocated(first, runs, count // (6 * turn), ROUGH)
+    if len(cloud) <= TRANSFER_POINTS:
+        runs = _contenders(1, transfer(cloud, runs, TRANSFER_ROUNDS))
+
+    cloud.meter.begin(until, 15 * len(cloud) * count)
     for sample in larger:
-        kept = 2 if sample is cloud else max(2, finalists * smallest * 3 // len(sample))
-        runs = _best(finalists, *(lloyd(sample, c[None], max_iterations, FINE) for c in runs.centres[:min(kept+ (0 if sample is not larger[0] else 2), finalists)]))
-    if len(cloud) < 200 * count:
-        runs = _best(1, transfer(cloud, runs, 30))
+        if sample is cloud and len(runs.centres) == 1:
+            break
+        entrants = runs.centres[: max(3, 2 * len(cloud) // len(sample))]
+        runs = _contenders(field, *(lloyd(sample, centres[None], max_iterations, FINE) for centres in entrants))
+        if count > 2 and 2 * len(sample) <= len(cloud):
+            runs = relocated(sample, runs, count // 24, FINE)
     return lloyd(cloud, runs.centres[:1], max_iterations)
 
 
-def _best(kept: int, *batches: Runs) -> Runs:
-    """The runs of least inertia, best first, each result once."""
-    centres, labels, inertia = (np.concatenate([batch[part] for batch in batches]) for part in range(3))
-    order = np.argsort(inertia, kind="stable")
-    order = order[np.append(True, np.diff(inertia[order]) > 1e-9 * inertia[order[1:]])][:kept]
-    return Runs(centres[order], labels[order], inertia[order], converged=False)
+def _contenders(most: int, *batches: Runs) -> Runs:
+    """The runs that may yet prove the best on more points, best first, and only one of any that are alike."""
+    centres, labels, costs, _ = zip(*batches)
+    runs = Runs(np.concatenate(centres), np.concatenate(labels), np.concatenate(costs), converged=False)
+    shares = runs.costs / (runs.costs.max() or 1.0)  # the square of a cost could overflow
+    inertia = shares.sum(axis=1)
+    left, kept = np.argsort(inertia, kind="stable"), []
+    while len(left) and len(kept) < most:
+        best, left = left[0], left[1:]
+        kept.append(best)
+        standard_errors = np.sqrt(squares(shares[left] - shares[best]))
+        may_win = inertia[left] - STANDARD_ERRORS * standard_errors < inertia[best] * (1 - WORTHWHILE)
+        left = left[may_win & (standard_errors > ALIKE * np.sqrt(squares(shares[best])))]
+    return Runs(runs.centres[kept], runs.labels[kept], runs.costs[kept], converged=False)
 
 
-def _relocate(cloud: Cloud, centres: Floats, moves: int, random: np.random.Generator, max_iterations: int) -> Runs:
-    """Add `moves` centres, let all settle, drop as many of the least useful and settle again."""
+def _relocate(cloud: Cloud, centres: Floats, moves: int, random: np.random.Generator) -> Floats:
+    """In each run, add centres where they are most needed and drop as many old ones, mostly the least useful."""
     count = centres.shape[1]
     grown = add_centres(cloud, centres, cloud.nearest(centres).near, moves, random)
-    grown = lloyd(cloud, grown, max_iterations, 10 * ROUGH).centres
     kept = []
     for run, first, _, near, far in zip(grown, *cloud.nearest(grown)):
-        use = np.bincount(first, (far - near) * cloud.weights, len(run))
+        use = np.bincount(first, (far - near) * cloud.weights, len(run)) * random.lognormal(size=len(run))
+        use[count:] = np.inf
         # Two centres side by side each look useless, but only one of them may go.
-        twin = cdist(run, run).argsort(axis=1)[:, 1]
-        kept.append(run[np.lexsort((use, use > use[twin]))[-count:]])
-    return lloyd(cloud, np.array(kept), max_iterations, ROUGH)
+        twins = cloud.of(run).nearest(run[None]).second[0]
+        kept.append(run[np.lexsort((use, use > use[twins]))[moves:]])
+    return np.array(kept)

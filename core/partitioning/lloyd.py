@@ -26,7 +26,7 @@ class Runs(NamedTuple):
 
     centres: Floats
     labels: Ints
-    inertia: Floats
+    costs: Floats  # what each point adds to the inertia
     converged: bool
 
 
@@ -134,4 +134,4 @@ class _Clusters:
         self._add_up()  # afresh, without the rounding that the moves left
         means = self.means()
         distances = np.array([self.cloud.squares_to(*run) for run in zip(means, self.labels)])
-        return Runs(means, self.labels, distances @ self.cloud.weights, converged)
+        return Runs(means, self.labels, distances * self.cloud.weights, converged)

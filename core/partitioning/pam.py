@@ -2,17 +2,16 @@
 
 Up to `CLASSIC_POINTS` distinct rows this is classic BUILD and SWAP, and gives the textbook answer.
 
-A larger input starts from the middles of its k-means clusters. Every point is screened as a replacement, and the
+A larger input starts from the middles of its k-means clusters. The points are screened as replacements, and the
 distances to a shortlist of the most promising are kept. Swaps with those are so cheap that the search can be shaken out
-of a local optimum many times. On a still larger input that search runs on a sample, and then each medoid gives way to
-the best central member of its cluster, judged on all rows.
+of a local optimum several times. On a still larger input that search runs on a sample. In the end each medoid gives way
+to the best central member of its cluster, judged on all rows.
 
 Time is O(n k p) beside the search, whose size does not grow with n. Memory is O(n p) plus `SHORTLIST_CELLS`.
 """
 
 from __future__ import annotations
 
-import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,22 +19,22 @@ import numpy as np
 from ..arrays import Floats, Ints, blocks, by_size, members
 from ..distances import Space, as_space, middle_values
 from ..progress import Progress
-from .cloud import Cloud, merge_equal_rows
+from .cloud import Cloud
+from .distinct import merge_equal_rows
 from .kmeans import best_partition
 from .meter import Meter
 from .sampling import growing_samples
 from .settings import random_numbers
-from .swaps import Medoids, build_and_swap, nearest_medoids
+from .swaps import Measure, Medoids, build_and_swap, nearest_medoids
 
 CLASSIC_POINTS = 1_000
 SAMPLE_POINTS = 10_000
 SAMPLE_POINTS_PER_CLUSTER = 20
+SCREENINGS = 2
+SCREENED_CELLS = 400_000_000
 SHORTLIST_CELLS = 25_000_000
-SCREENINGS = 3
-SHAKES = 6
-SHORT = 300
-PER = 5
-SCREEN = 1500
+# A swap may at first lose about this share of one cluster's loss.
+HEAT = 0.012
 CENTRAL_MEMBERS = 16
 RECENTRINGS = 4
 
@@ -60,7 +59,7 @@ def pam(
     space = as_space(values, distance, power)
     random = random_numbers(seed)
     meter = Meter(progress)
-    cloud, first_rows, point_of_row = merge_equal_rows(space.points - middle_values(space.points), n_clusters, meter)
+    cloud, _, first_rows, point_of_row = merge_equal_rows(space.points, n_clusters, meter)
     if len(cloud) <= CLASSIC_POINTS:
         meter.begin(0.95, 2 * n_clusters * len(cloud) ** 2)
         places = build_and_swap(cloud, space, n_clusters)
@@ -75,37 +74,62 @@ def pam(
 
 def _search(cloud: Cloud, space: Space, count: int, random: np.random.Generator) -> Ints:
     sample, rows = growing_samples(cloud, count, max(SAMPLE_POINTS, SAMPLE_POINTS_PER_CLUSTER * count), random)[0]
-    start = best_partition(sample, count, random, 0.2, starts=3)
+    sample = cloud.of(sample.points / sample.unit, sample.weights)  # so that distances fit single precision
+    start = best_partition(sample, count, random, 0.1, starts=1)
     best = Medoids(sample, space, sample.central_points(start.centres[0], start.labels[0]))
-    sample.meter.begin(0.95 if sample is cloud else 0.6, 3 * len(sample) ** 2)
+    cloud.meter.begin(0.9 if len(sample) == len(cloud) else 0.5, 2 * len(sample) ** 2)
     for _ in range(SCREENINGS):
-        candidates = _shortlist(best, random)
-        distances = np.empty((len(sample), len(candidates)), np.float32)
-        for block in blocks(*distances.shape):
-            distances[block] = space.cross(sample.points[block], sample.points[candidates])
-            sample.meter.count(distances[block].size)
-        best.descend(candidates, distances)
-        for _ in range(min(SHAKES, 200 // count)):
-            trial = Medoids(sample, space, best.places)
-            for medoid in random.permutation(count)[:max(2,count//4)]:
-                trial.swap(medoid, int(random.integers(len(sample))), only_if_better=False)
-            trial.descend(candidates, distances)
-            if trial.loss < best.loss:
-                best = trial
-    if sample is cloud:
-        return best.places
+        best = _improve(best, _shortlist(best, random), random)
     cloud.meter.begin(0.95, RECENTRINGS * len(cloud) * (count + CENTRAL_MEMBERS))
     return _recentre(cloud, space, rows[best.places])
 
 
 def _shortlist(medoids: Medoids, random: np.random.Generator) -> Ints:
+    """The points whose swap looks best, and a tenth at random for the longer moves."""
     cloud, space = medoids.cloud, medoids.space
-    count = len(medoids.places)
-    rows = np.union1d(random.permutation(len(cloud))[:max(SCREEN, 40*count)], medoids.places)
-    judges = Medoids(Cloud(cloud.points[rows], cloud.weights[rows], cloud.meter), space, np.searchsorted(rows, medoids.places))
-    losses, replaced = judges.best_swaps(len(cloud), lambda at: space.cross(judges.cloud.points[at], cloud.points))
-    size = min(SHORT + PER * count, SHORTLIST_CELLS // len(cloud))
-    return np.argsort(losses, kind="stable")[:size]
+    # How many Euclidean distances take as long as one of these.
+    price = 1 if space.is_euclidean else cloud.points.shape[1] * (0.5 if space.order == 1 else 10)
+    pool = random.permutation(len(cloud))[: 1 + int(SCREENED_CELLS / price / len(cloud))]
+    losses, _ = medoids.best_swaps(len(pool), _rough_measure(cloud, space, cloud.of(cloud.points[pool])), np.float32)
+    size = min(len(cloud) // 30 + 4 * len(medoids.places), 1 + SHORTLIST_CELLS // len(cloud))
+    return np.union1d(pool[np.argsort(losses, kind="stable")[: size - size // 10]], pool[: size // 10])
+
+
+def _improve(best: Medoids, candidates: Ints, random: np.random.Generator) -> Medoids:
+    """Swap with the candidates until none helps, then try to escape from that local optimum."""
+    cloud, space, count = best.cloud, best.space, len(best.places)
+    measure = _rough_measure(cloud, space, cloud.of(cloud.points[candidates]))
+    distances = np.empty((len(cloud), len(candidates)), np.float32)
+    for block in blocks(*distances.shape):
+        distances[block] = measure(block)
+    best.descend(candidates, distances)
+    # A few medoids are best shaken by throwing two far away; many, by letting all wander a little (annealing).
+    for is_throw in [True] * min(count - 1, 6, 60 // count) + [False]:
+        trial = Medoids(cloud, space, best.places)
+        if is_throw:
+            for medoid in random.permutation(count)[:2]:
+                trial.swap(medoid, int(random.integers(len(cloud))), allowance=np.inf)
+        else:
+            for heat in np.linspace(HEAT, HEAT / 4, np.clip(1_500 // count, 3, 15)):
+                trial.sweep(candidates, distances, random.exponential(heat * best.loss / count, len(candidates)))
+        trial.descend(candidates, distances)
+        best = trial if trial.loss < best.loss else best
+    return best
+
+
+def _rough_measure(cloud: Cloud, space: Space, candidates: Cloud) -> Measure:
+    """Distances in single precision. They only propose swaps, and each swap is then priced exactly."""
+
+    def measure(rows: Ints | slice) -> Floats:
+        if not space.is_euclidean:
+            distances = space.cross(cloud.points[rows], candidates.points)
+            cloud.meter.count(distances.size)
+            return distances.astype(np.float32)
+        squares = candidates.rough_squares(cloud.points[rows])
+        squares *= np.float32(candidates.unit**2)
+        return squares if space.squared else np.sqrt(squares, out=squares)
+
+    return measure
 
 
 def _recentre(cloud: Cloud, space: Space, places: Ints) -> Ints:

@@ -43,18 +43,19 @@ def growing_samples(cloud: Cloud, count: int, smallest: int, random: np.random.G
     if len(cloud) < 2 * smallest:
         return [whole]
     rows = random.choice(len(cloud), smallest, replace=False)
-    found = cloud.nearest(first_centres(Cloud(cloud.points[rows], cloud.weights[rows], cloud.meter), 1, count, random))
+    found = cloud.nearest(first_centres(cloud.of(cloud.points[rows], cloud.weights[rows]), 1, count, random))
     labels, costs = found.first[0], found.near[0] * cloud.weights
     rarity = cloud.weights / np.bincount(labels, cloud.weights)[labels]
     importance = sum(_shares(part) for part in (cloud.weights, costs, rarity)) / 3
     # A point is in every sample larger than its threshold.
     thresholds = random.random(len(cloud)) / importance
+    thresholds[rows[:count]] = 0  # there must be a point for each centre
     samples = []
     size = smallest
     while 2 * size <= len(cloud):
-        rows = np.union1d(np.flatnonzero(thresholds < size), rows[:count] if not samples else samples[0][1])
+        rows = np.flatnonzero(thresholds < size)
         weights = cloud.weights[rows] / np.minimum(size * importance[rows], 1)
-        samples.append((Cloud(cloud.points.take(rows, axis=0), weights, cloud.meter), rows))
+        samples.append((cloud.of(cloud.points.take(rows, axis=0), weights), rows))
         size *= GROWTH
     return [*samples, whole]
 

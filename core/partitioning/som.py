@@ -16,21 +16,21 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, by_size
 from ..checks import as_table, check_choice, check_cluster_count
-from ..distances import middle_values
 from ..errors import ClusteringError
 from ..progress import Progress
-from .cloud import Cloud, Nearest, merge_equal_rows, squares
+from .cloud import Cloud, Nearest, squares
+from .distinct import merge_equal_rows
 from .grid import TOPOLOGIES, Grid
 from .kmeans import MAX_ITERATIONS, best_partition
 from .lloyd import lloyd
 from .meter import Meter
 from .settings import check_count, random_numbers
-from .training import error, flat_sheet, shrinking_radii, train_batch, train_online
+from .training import Schedule, error, flat_sheet, train_batch, train_online
 
 MODELS = ("map", "classes")
 TRAININGS = ("batch", "online")
 MAX_NEURONS = 100_000
-MAX_SIDE = 2_000
+MAX_SIDE = 1_000
 MAX_EPOCHS = 100_000
 MOST_CHOSEN_NEURONS = 400
 LEAST_CHOSEN_NEURONS_PER_CLASS = 4
@@ -83,7 +83,7 @@ def som(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Som:
-    """Cluster the rows of `values`. `rows` and `columns` are those of the map; 0 chooses, and "classes" ignores them."""
+    """Cluster the rows of `values`. `rows` and `columns` size the map: 0 chooses, and "classes" ignores them."""
     table = as_table(values)
     check_cluster_count(n_clusters, len(table))
     check_choice("model", model, MODELS)
@@ -93,19 +93,18 @@ def som(
     is_map = model == "map"
     grid = Grid(*(_map_shape(len(table), n_clusters, rows, columns) if is_map else (1, n_clusters)), topology)
     random = random_numbers(seed)
-    middle = middle_values(table)
-    cloud, _, point_of_row = merge_equal_rows(table - middle, n_clusters, Meter(progress))
+    cloud, origin, _, point_of_row = merge_equal_rows(table, n_clusters, Meter(progress))
 
     classes = best_partition(cloud, n_clusters, random, 0.2 if is_map else 0.5)
     centres = classes.centres[0]
     typical = cloud.central_points(centres, classes.labels[0])
     weights = flat_sheet(cloud, grid) if is_map else cloud.points[typical]
-    radii = shrinking_radii(grid, epochs) if is_map else np.zeros(epochs)
+    schedule = (Schedule.of_map if is_map else Schedule.of_classes)(grid, epochs)
     cloud.meter.begin(0.95, len(cloud) * len(grid) * epochs / 2)
     if training == "batch":
-        weights, errors = train_batch(cloud, grid, weights, radii)
+        weights, errors = train_batch(cloud, schedule, weights)
     else:
-        weights, errors = train_online(cloud, grid, weights, radii, point_of_row, random)
+        weights, errors = train_online(cloud, schedule, weights, point_of_row, random)
 
     if is_map:
         neuron_classes, found = _classify_neurons(cloud, weights, centres, typical)
@@ -124,13 +123,13 @@ def som(
     else:
         weights, winners = weights[order], labels
     cloud.meter.finish()
-    return Som(labels, weights + middle, winners, neuron_classes, grid, errors, quantisation_error, topographic_error)
+    return Som(labels, weights + origin, winners, neuron_classes, grid, errors, quantisation_error, topographic_error)
 
 
 def _map_shape(features: int, classes: int, rows: int, columns: int) -> tuple[int, int]:
     """Where a side is 0, aim at Vesanto's 5 sqrt(n) neurons, within what is quick to train and to read."""
-    check_count("rows of the map", rows, 0, MAX_SIDE)
-    check_count("columns of the map", columns, 0, MAX_SIDE)
+    check_count("rows of the map", rows, 0)
+    check_count("columns of the map", columns, 0)
     wanted = min(5 * features**0.5, MOST_CHOSEN_NEURONS)
     wanted = min(max(wanted, LEAST_CHOSEN_NEURONS_PER_CLASS * classes), features)
     rows = rows or int(np.ceil(wanted / columns) if columns else round(wanted**0.5))
@@ -153,7 +152,7 @@ def _classify_neurons(cloud: Cloud, weights: Floats, centres: Floats, typical: I
     """
     own = cloud.nearest(centres[None])
     is_clear = own.near[0] * CLEARLY_NEARER**2 < own.far[0]
-    neuron_classes = Cloud(weights, np.ones(len(weights)), cloud.meter).nearest(centres[None]).first[0]
+    neuron_classes = cloud.of(weights).nearest(centres[None]).first[0]
     is_pinned, has_pinned = np.zeros(len(weights), bool), np.zeros(len(centres), bool)
     while True:
         found = cloud.nearest(weights[None])

@@ -18,6 +18,8 @@ from .cloud import Cloud, Nearest, least_in_groups, two_least_in_rows
 
 # Losses that differ by less than this share are equal but for rounding.
 TIE = 1e-12
+# Sweeps end with one that gains less than this share of the loss.
+WORTH_A_PASS = 3e-4
 
 # Gives the distances from the points at some places to every candidate.
 Measure = Callable[[Ints], Floats]
@@ -33,15 +35,15 @@ class Medoids:
         self.found = nearest_medoids(cloud, space, cloud.points, cloud.points[places])
         self.loss = float(self.found.near @ cloud.weights)
 
-    def swap(self, medoid: int, place: int, only_if_better: bool = True) -> bool:
-        """Put the point at `place` in the stead of a medoid. Says whether it did."""
+    def swap(self, medoid: int, place: int, allowance: float = 0.0) -> bool:
+        """Replace a medoid by the point at `place`, if that loses less than `allowance`. Says whether it did."""
         points = self.cloud.points
         first, second, near, far = self.found
         distances = self.space.cross(points[place, None], points)[0]
         self.cloud.meter.count(len(points))
         is_member = first == medoid
         loss = float(np.minimum(distances, np.where(is_member, far, near)) @ self.cloud.weights)
-        if place in self.places or (only_if_better and loss >= self.loss * (1 - TIE)):
+        if place in self.places or loss >= self.loss * (1 - TIE) + allowance:
             return False
         self.places[medoid], self.loss = place, loss
         stale = np.flatnonzero(is_member | (second == medoid) | (distances < far))
@@ -57,7 +59,7 @@ class Medoids:
         replaced = np.zeros(candidates, int)
         for medoid, cluster in enumerate(members(self.found.first, len(self.places))):
             extra = np.zeros(candidates)
-            for block in blocks(len(cluster), candidates, cells=2**16):
+            for block in blocks(len(cluster), candidates, cells=2**17):
                 rows = cluster[block]
                 distances = measure(rows)
                 if_replaced = weights[rows] @ np.minimum(distances, far[rows, None], out=distances)
@@ -69,14 +71,22 @@ class Medoids:
             np.minimum(least_extra, extra, out=least_extra)
         return if_added + least_extra, replaced
 
+    def sweep(self, candidates: Ints, distances: Floats, allowances: Floats) -> None:
+        """Try each medoid's best swap, given what each candidate may lose. `distances` is points x candidates."""
+        losses, replaced = self.best_swaps(len(candidates), lambda rows: distances.take(rows, 0), np.float32)
+        losses -= allowances
+        losses[np.isin(candidates, self.places)] = np.inf
+        best = least_in_groups(losses, replaced)
+        best = best[np.argsort(losses[best], kind="stable")]
+        for at in best[losses[best] < self.loss]:
+            self.swap(replaced[at], candidates[at], allowances[at])
+
     def descend(self, candidates: Ints, distances: Floats) -> None:
-        """Swap until no candidate helps. `distances` is points x candidates; every medoid may change in one pass."""
-        while True:
-            losses, replaced = self.best_swaps(len(candidates), lambda rows: distances.take(rows, 0), np.float32)
-            best = least_in_groups(losses, replaced)
-            best = best[np.argsort(losses[best], kind="stable")]
-            if not sum(self.swap(replaced[at], candidates[at]) for at in best[losses[best] < self.loss]):
-                return
+        """Sweep until that no longer pays."""
+        before = np.inf
+        while self.loss < before * (1 - WORTH_A_PASS):
+            before = self.loss
+            self.sweep(candidates, distances, np.zeros(len(candidates)))
 
 
 def build_and_swap(cloud: Cloud, space: Space, count: int) -> Ints:

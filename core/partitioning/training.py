@@ -1,24 +1,26 @@
 """Training of a self-organising map: each neuron learns from the rows that it, or a neighbour, wins.
 
-The neighbourhood is a Gaussian on the grid, whose radius shrinks from epoch to epoch. In the last epochs only the
-winner learns, which frees the neurons from the pull toward the middle of the map. An epoch takes O(n m p) for m neurons.
+The neighbourhood is a Gaussian on the grid, whose radius shrinks from epoch to epoch. The last epochs do without it,
+which frees the neurons from the pull toward the middle of the map. That alone would tear the map, so a row whose two
+nearest neurons do not touch then also pulls on the nearest neighbour of its winner.
+
+An epoch takes O(n m p) for m neurons; memory is O((n + m) p).
 """
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from ..arrays import Floats, Ints
-from .cloud import Cloud, tally
+from ..arrays import Floats, Ints, blocks
+from .cloud import Cloud, Nearest, squares, tally
 from .grid import Grid
 
-FIRST_RADIUS = 0.2
+FIRST_RADIUS = 0.3  # of the map's longer side
 LAST_RADIUS = 0.6
-WINNER_ONLY = 0.25
-FIRST_RATE = 0.5
-LAST_RATE = 0.02
-ONLINE_STEPS = 16
-PUSH = 1.0
+SHARE_WITHOUT_RADIUS = 0.4
+ONLINE_GROUPS = 16
 
 
 def flat_sheet(cloud: Cloud, grid: Grid) -> Floats:
@@ -35,27 +37,41 @@ def flat_sheet(cloud: Cloud, grid: Grid) -> Floats:
     return mean + places[:, : len(axes)] @ axes
 
 
-def shrinking_radii(grid: Grid, epochs: int) -> Floats:
-    """The radius of the neighbourhood in each epoch."""
-    last = round(WINNER_ONLY * epochs)
-    widest = max(FIRST_RADIUS * max(grid.rows, grid.columns), LAST_RADIUS)
-    return np.append(np.geomspace(LAST_RADIUS, widest, epochs - last)[::-1], np.zeros(last))
+@dataclass(frozen=True)
+class Schedule:
+    """How a grid learns."""
+
+    grid: Grid
+    radii: Floats  # of the neighbourhood in each epoch
+    mending: float  # how hard a row pulls on its winner's neighbour, where the map is torn
+    pace: float  # online, the first learning rate times the rows per neuron
+
+    @classmethod
+    def of_map(cls, grid: Grid, epochs: int) -> Schedule:
+        last = round(SHARE_WITHOUT_RADIUS * epochs)
+        widest = max(FIRST_RADIUS * max(grid.rows, grid.columns), LAST_RADIUS)
+        radii = np.append(np.geomspace(LAST_RADIUS, widest, epochs - last)[::-1], np.zeros(last))
+        # A small map has less room to tear.
+        return cls(grid, radii, mending=min(2.0, len(grid) ** 0.5 / 8), pace=10.0)
+
+    @classmethod
+    def of_classes(cls, grid: Grid, epochs: int) -> Schedule:
+        return cls(grid, np.zeros(epochs), mending=0.0, pace=0.5)
 
 
-def train_batch(cloud: Cloud, grid: Grid, weights: Floats, radii: Floats) -> tuple[Floats, Floats]:
+def train_batch(cloud: Cloud, schedule: Schedule, weights: Floats) -> tuple[Floats, Floats]:
     """Each epoch moves every neuron to the mean of the rows that pull on it. Returns the weights and the errors."""
     errors = []
-    winners = cloud.nearest(weights[None]).first[0]
-    for radius in radii:
-        pulls = grid.spreader(radius)(np.column_stack(cloud.totals(winners, len(grid))))
-        weights = _toward_means(weights, pulls, 1.0)
-        winners = cloud.nearest(weights[None]).first[0]
-        errors.append(error(cloud, weights, winners))
+    found = cloud.nearest(weights[None])
+    for radius in schedule.radii:
+        weights = _toward_means(weights, _pulls(cloud, found, weights, schedule, radius), 1.0)
+        found = cloud.nearest(weights[None])
+        errors.append(error(cloud, weights, found.first[0]))
     return weights, np.array(errors)
 
 
 def train_online(
-    cloud: Cloud, grid: Grid, weights: Floats, radii: Floats, point_of_row: Ints, random: np.random.Generator
+    cloud: Cloud, schedule: Schedule, weights: Floats, point_of_row: Ints, random: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """The rows come in random order, and each draws its winner and the neighbours toward it by a falling rate.
 
@@ -63,16 +79,13 @@ def train_online(
     1 - (1 - rate)^h of the way to the mean of those rows, as far as h single steps would take it.
     """
     errors = []
-    steps = min(ONLINE_STEPS, len(point_of_row))
-    # In the end a neuron must remember a good part of its rows, or it would jitter round their mean.
-    last_rate = min(LAST_RATE * 5, 2 * len(grid) / len(point_of_row))
-    rates = np.geomspace(FIRST_RATE, last_rate, len(radii) * steps).reshape(-1, steps)
-    counted = np.column_stack([cloud.points, np.ones(len(cloud))])
-    for radius, epoch_rates in zip(radii, rates):
-        spread = grid.spreader(radius)
-        for rate, group in zip(epoch_rates, np.array_split(random.permutation(point_of_row), steps)):
-            winners = cloud.nearest(weights[None], group).first[0]
-            pulls = spread(tally(counted.take(group, axis=0), winners, np.ones(len(group)), len(grid)))
+    groups = min(ONLINE_GROUPS, len(point_of_row))
+    first_rate = min(0.5, schedule.pace * len(weights) / len(point_of_row))
+    rates = np.geomspace(first_rate, first_rate / 10, len(schedule.radii) * groups).reshape(-1, groups)
+    for radius, epoch_rates in zip(schedule.radii, rates):
+        for rate, rows in zip(epoch_rates, np.array_split(random.permutation(point_of_row), groups)):
+            group = cloud.of(cloud.points.take(rows, axis=0))
+            pulls = _pulls(group, cloud.nearest(weights[None], rows), weights, schedule, radius)
             weights = _toward_means(weights, pulls, -np.expm1(np.log1p(-rate) * pulls[:, -1:]))
         errors.append(error(cloud, weights, cloud.nearest(weights[None]).first[0]))
     return weights, np.array(errors)
@@ -83,8 +96,30 @@ def error(cloud: Cloud, weights: Floats, winners: Ints) -> float:
     return float(cloud.squares_to(weights, winners) @ cloud.weights / 2)
 
 
+def _pulls(cloud: Cloud, found: Nearest, weights: Floats, schedule: Schedule, radius: float) -> Floats:
+    """For each neuron, the weighted sum of the points that pull on it and, in the last column, their weight."""
+    grid, winners = schedule.grid, found.first[0]
+    pulls = _totals(cloud.points, winners, cloud.weights, len(grid))
+    if radius:
+        return grid.spread(pulls, radius)
+    if schedule.mending:
+        torn = np.flatnonzero(~grid.touch(winners, found.second[0]))
+        points, neighbours = cloud.points.take(torn, axis=0), grid.neighbours.take(winners[torn], axis=0)
+        menders = np.empty(len(torn), int)
+        for block in blocks(len(torn), neighbours.shape[1] * points.shape[1]):
+            nearest = squares(weights.take(neighbours[block], axis=0) - points[block, None]).argmin(axis=1)
+            menders[block] = neighbours[block][np.arange(len(nearest)), nearest]
+            cloud.meter.count()
+        pulls += _totals(points, menders, schedule.mending * cloud.weights[torn], len(grid))
+    return pulls
+
+
+def _totals(points: Floats, neurons: Ints, amounts: Floats, count: int) -> Floats:
+    return np.column_stack([tally(points, neurons, amounts, count), np.bincount(neurons, amounts, count)])
+
+
 def _toward_means(weights: Floats, pulls: Floats, share: Floats | float) -> Floats:
-    """`pulls` has each neuron's weighted sum of rows and, last, their weight. A neuron without any stays."""
+    """Move that share of the way. A neuron on which nothing pulls stays."""
     sums, amounts = pulls[:, :-1], pulls[:, -1:]
     means = np.divide(sums, amounts, out=weights.copy(), where=amounts > 0)
     return means + (1 - share) * (weights - means)
