@@ -2,13 +2,17 @@
 
 SciPy's Qhull measures against the extent of all points, so beside one misplaced address it drops or mislinks points a
 metre apart; it is also quadratic on long straight rows and cannot be cancelled. Here every decision is about an angle,
-which floats give to 15 digits at any scale. The points go in by rounds of growing random batches, one to a triangle,
-and flips then restore the empty circles. Expected time is n log n, and memory about 200 bytes a point.
+which floats give to 15 digits at any scale, and the few that are closer than that are taken in exact fractions. The
+points go in by rounds of growing random batches, one to a triangle, and flips then restore the empty circles. Expected
+time is n log n, and memory about 300 bytes a point.
 
 Triangle t has the sides 3t, 3t + 1 and 3t + 2, anticlockwise. Points are complex numbers.
 """
 
 from __future__ import annotations
+
+from fractions import Fraction
+from functools import reduce
 
 import numpy as np
 
@@ -18,9 +22,10 @@ from .points import tree_of
 
 # Three helper points enclose the others at this many times their extent, in no direction that a grid would have.
 HELPERS = 1e6 * np.exp(1j * (0.3 + 2 * np.pi * np.arange(3) / 3))
-# Radians. Each exceeds the one before by more than the rounding, so that no step undoes another.
-ON_SIDE, FLAT, COCIRCULAR = 2e-15, 5e-15, 2e-14
-NEARLY_ON_SIDE = 1e-9
+# Radians: more than the rounding of the sum of two angles.
+DOUBT = 2e-15
+# Points move by up to this share of their coordinates, so that a grid does not put every decision in doubt.
+SHAKE = 2.0**-45
 GROWTH = 1.5
 
 
@@ -36,11 +41,14 @@ class Triangulation:
     """`starts` gives each side's first point, `twins` the same edge in the next triangle. The helpers come last."""
 
     def __init__(self, xy: Floats, progress: Progress) -> None:
-        """The points must be distinct, at least two, and lie round the origin."""
+        """The points must be distinct, and at least two."""
         self.count = count = len(xy)
+        self._random = np.random.default_rng(0)
         # A power of two scales without rounding, and keeps products of four lengths within range.
-        self.scale = 2.0 ** -np.ceil(np.log2(np.abs(xy).max()))
-        self.points = np.concatenate([(xy[:, 0] + 1j * xy[:, 1]) * self.scale, HELPERS])
+        self.scale = 2.0 ** -np.ceil(np.log2(np.ptp(xy, axis=0).max()))
+        points = (xy[:, 0] + 1j * xy[:, 1]) * self.scale
+        points += SHAKE * np.abs(points) * self._random.uniform(-1, 1, 2 * count).view(complex)
+        self.points = np.concatenate([points, points[0] + HELPERS])
         self.starts, self.twins = np.empty((2, 6 * count + 6), np.intp)
         # The helpers' triangle, and its back, which gives every side a twin.
         self.starts[:6] = count + np.array([0, 1, 2, 0, 2, 1])
@@ -48,7 +56,6 @@ class Triangulation:
         self._used = 6
         self._moves = np.arange(len(self.starts))
         self._claims = np.empty(len(self.starts), np.intp)
-        self._random = np.random.default_rng(0)
         self._progress = progress
 
         # Each batch is a random sample, but in spatial order, which the caches like.
@@ -94,14 +101,15 @@ class Triangulation:
         while len(rows):
             self._report()
             here = triangles[rows]
-            corners = [self.points[self.starts[3 * here + turn]] - points[rows] for turn in range(3)]
+            corners = [self.points[self.starts[3 * here + turn]] for turn in range(3)]
+            targets = points[rows]
             touched[rows] = here
             is_outside = np.zeros(len(rows), bool)
             for turn in range(3):
-                view = corners[turn].conj() * corners[turn - 2]
-                on = np.flatnonzero(view.imag < -NEARLY_ON_SIDE * np.minimum(view.real, 0))
+                sines = _sines((corners[turn], corners[turn - 2], targets))
+                on = np.flatnonzero(sines <= 0)
                 beyond = self.twins[3 * here[on] + turn] // 3
-                leaves = view.imag[on] < -ON_SIDE * np.abs(view.real[on])
+                leaves = sines[on] < 0
                 touched[rows[on]] = beyond
                 triangles[rows[on[leaves]]] = beyond[leaves]
                 is_outside[on[leaves]] = True
@@ -148,15 +156,10 @@ class Triangulation:
         """Whether the two angles that face an edge exceed a straight one."""
         self._report()
         twins = self.twins[sides]
-        apexes, opposites = self.starts[preceding(sides)], self.starts[preceding(twins)]
-        starts, ends = self.points[self.starts[sides]], self.points[self.starts[twins]]
-        one, other = view_from(starts, ends, self.points[apexes]), view_from(ends, starts, self.points[opposites])
-        both = one * other
-        result = (both.imag < -COCIRCULAR * np.abs(both.real)) | ((one.real < 0) & (other.real < 0))
-        # From a helper the angle may be too small to tip the sum, yet no flat triangle must stay.
-        for view, facing in ((one, opposites), (other, apexes)):
-            result |= (facing >= self.count) & (view.imag < -FLAT * view.real) & (view.real < 0)
-        return result
+        starts, ends, apexes, opposites = (
+            self.points[self.starts[at]] for at in (sides, twins, preceding(sides), preceding(twins))
+        )
+        return _sines((starts, ends, apexes), (ends, starts, opposites)) < 0
 
     def _move(self, old: Ints, new: Ints) -> None:
         """Renumbers sides whose twins may be moving too."""
@@ -171,3 +174,18 @@ class Triangulation:
 def view_from(starts: Floats, ends: Floats, apexes: Floats) -> Floats:
     """A number whose argument is the angle under which each apex sees its edge."""
     return (starts - apexes).conj() * (ends - apexes)
+
+
+def _sines(*views: tuple[Floats, Floats, Floats]) -> Floats:
+    """Numbers with the exact sign of the sine of the sum of the angles under which apexes see edges."""
+    product = reduce(np.multiply, (view_from(*view) for view in views))
+    sines = product.imag
+    for row in np.flatnonzero(np.abs(sines) <= DOUBT * np.abs(product.real)):
+        real, imaginary = Fraction(1), Fraction(0)
+        for starts, ends, apexes in views:
+            for tip, turn in ((starts[row], -1), (ends[row], 1)):
+                x = Fraction(tip.real) - Fraction(apexes[row].real)
+                y = turn * (Fraction(tip.imag) - Fraction(apexes[row].imag))
+                real, imaginary = real * x - imaginary * y, real * y + imaginary * x
+        sines[row] = (imaginary > 0) - (imaginary < 0)
+    return sines

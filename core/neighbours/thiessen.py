@@ -52,7 +52,7 @@ def _flatten(places: Floats) -> tuple[Floats, Ints, int | None]:
     """The points on a plane, the rows to triangulate, and the row, if any, that went to infinity."""
     rows = np.arange(len(places))
     if places.shape[1] == 2:
-        return places - np.median(places, axis=0), rows, None
+        return places, rows, None
     units = directions(places)
     centre, pole = units.mean(axis=0), None
     if (units @ centre).min() <= 1e-3:

@@ -7,6 +7,7 @@ from scipy.spatial import ConvexHull, Delaunay
 from scipy.spatial.distance import cdist
 
 from spatial_clustering.core import ClusteringError
+from spatial_clustering.core.neighbours import delaunay
 from spatial_clustering.core.neighbours.ground import Ground
 from spatial_clustering.core.neighbours.rules import find_neighbours
 from spatial_clustering.core.neighbours.shapes import Shapes
@@ -80,6 +81,17 @@ def test_a_far_outlier_leaves_close_points_their_neighbours():
     found, expected = among(np.vstack([xy + 5e6, (0, 0)])), sides(Delaunay(xy).simplices)
     assert {pair for pair in found if pair[0] in inner} == {pair for pair in expected if pair[0] in inner}
     assert among(np.vstack([lattice(50, 1) / 1000 + 5e6, (0, 0)])) >= chain(50)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_row_whose_spacing_spans_ten_orders_of_magnitude(seed):
+    row = np.outer(2.0 ** -np.arange(33), (1, 0))
+    assert among(turned(row, seed / 3, (0, 0))) == chain(33)
+
+
+def test_close_calls_are_decided_exactly(monkeypatch):
+    monkeypatch.setattr(delaunay, "SHAKE", 0)
+    assert among(lattice(9, 7)) == among(turned(lattice(9, 7), offset=(0, 0))) == lattice_links(9, 7)
 
 
 @pytest.mark.parametrize("count", [8, 30, 1000])
