@@ -25,7 +25,6 @@ CACHED_POINTS = 4096
 class AverageLinkage(PairLinkage):
     """Each point stands for as many features as the size of its first cluster."""
 
-    hub_degree = 30
     join = staticmethod(add)
 
     def __init__(self, space: Space, sizes: Floats, tick: Tick) -> None:

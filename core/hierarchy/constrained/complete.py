@@ -26,16 +26,16 @@ from .rising import RisingFrontier
 # What a round, and each link or feature in it, cost when counted in merges made one at a time.
 ROUND_COST = 6
 ITEM_COST = 0.0005
-# Rounds may lose this many such merges, and this many for each cluster, before they are given up.
-PATIENCE = 100
-PATIENCE_PER_CLUSTER = 0.02
+# Rounds are given up once they have lost this many such merges for each point.
+PATIENCE = 0.03
+FEWEST_POINTS = 800
 
 
 def complete_merges(forest: Forest, space: Space) -> tuple[Ints, Floats]:
     """Finish a forest whose clusters are the points of `space`, and return all its merges."""
     rounds = _Rounds(forest, space)
     loss = 0.0
-    while len(forest.these) and loss < PATIENCE + PATIENCE_PER_CLUSTER * len(forest):
+    while len(space) >= FEWEST_POINTS and len(forest.these) and loss < PATIENCE * len(space):
         loss = max(0.0, loss + ROUND_COST + ITEM_COST * (len(forest.these) + len(space)) - rounds.merge())
     in_rounds = forest.n_leaves - len(forest)
     if len(forest.these):
@@ -101,7 +101,6 @@ class _Rounds:
 
 
 class _CompleteLinkage(PairLinkage):
-    hub_degree = 30
     join = staticmethod(max)
 
     def __init__(self, members: Members, sizes: Floats, tick: Tick) -> None:

@@ -53,6 +53,8 @@ class Piles:
 class PairLinkage(Linkage):
     """Member i is point i of the space."""
 
+    hub_degree = 30
+
     def __init__(self, space: Space, sizes: Floats, tick: Tick) -> None:
         super().__init__(sizes, tick)
         self.space = space

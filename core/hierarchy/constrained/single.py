@@ -22,10 +22,11 @@ from .pairs import PairLinkage
 TREE_MEMBERS = 3000
 TREE_FIELDS = 10
 QUERIES_PER_TICK = 1000
+# A neighbour of up to so many members is watched point by point, even by a hub that is no larger.
+FEW_MEMBERS = 16
 
 
 class SingleLinkage(PairLinkage):
-    hub_degree = 30
     join = staticmethod(min)
 
     def __init__(self, space: Space, sizes: Floats, tick: Tick) -> None:
@@ -101,7 +102,7 @@ class _Watch:
         others, self.large = self.large.union(fresh), set()
         for other in others:
             theirs = linkage.members[other]
-            if len(theirs) > 16 and len(theirs) > len(own) // 4:
+            if len(theirs) > FEW_MEMBERS and len(theirs) > len(own) // 4:
                 self.large.add(other)
                 best = min(best, (linkage.height(self.cluster, other), other))
                 continue
