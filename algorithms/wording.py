@@ -23,5 +23,6 @@ def figure(value: float, spread: float = 0.0) -> str:
         return "0"
     if not size or not 1e-6 <= abs(value) < 1e15:
         return f"{value:.3g}"
-    text = f"{value:,.{max(0, 2 - floor(log10(size)))}f}"
+    separator = "," if abs(value) >= 10_000 else ""  # a year has none
+    text = f"{value:{separator}.{max(0, 2 - floor(log10(size)))}f}"
     return text.rstrip("0").rstrip(".") if "." in text else text

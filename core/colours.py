@@ -10,7 +10,7 @@ from .arrays import Floats
 from .neighbours.graph import Graph
 
 # From the colour-blind-safe sets of Okabe and Ito and of Paul Tol. Grey is kept for features that are left out.
-FIRST_COLOURS = ("#56b4e9", "#e69f00", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#cc79a7", "#882255")
+FIRST_COLOURS = ("#56b4e9", "#e69f00", "#009e73", "#f0e442", "#cc79a7", "#0072b2", "#d55e00", "#882255")
 MOST_COLOURS = 64
 # A difference in CIELAB that is plain at a glance.
 ENOUGH_CONTRAST = 18.0

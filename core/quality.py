@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .arrays import Floats, Ints, blocks, group_means, members, sample_rows
+from .arrays import Floats, Ints, blocks, group_means, ranges, sample_rows
 from .distances import Space
 from .neighbours.graph import Graph
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 MOST_CHOSEN = 20
 EXACT_SILHOUETTE = 2000
-SILHOUETTE_PAIRS = 2e7
+SILHOUETTE_PAIRS = 1e7
 
 
 def sums_of_squares(values: Floats, labels: Ints) -> tuple[Floats, Floats]:
@@ -48,19 +48,18 @@ def pseudo_f(values: Floats, labels: Ints) -> float:
 def silhouette(space: Space, labels: Ints, rivals: Graph | None = None) -> float:
     """The mean silhouette width; exact up to 2,000 features and estimated from samples above.
 
-    With `rivals`, a graph of clusters, a feature is compared only with the clusters linked to its own.
+    With `rivals`, a graph of clusters, a feature is compared only with the clusters linked to its own, and clusters
+    without links do not count.
     """
     count = int(labels.max()) + 1
     if not 1 < count < len(space):
         return float("nan")
-    # Sampling each cluster on its own keeps the small ones in the picture.
-    most = len(space) if len(space) <= EXACT_SILHOUETTE else max(8, EXACT_SILHOUETTE // count)
-    groups = [rows[sample_rows(len(rows), most)] for rows in members(labels, count)]
-    sizes = np.array([len(rows) for rows in groups])
-    witnesses = np.concatenate(groups)
+    sizes, witnesses = _witnesses(labels, count)
     is_witness = np.bincount(witnesses, minlength=len(space))
     witness_points = space.points[witnesses]
-    judged = sample_rows(len(space), int(np.clip(SILHOUETTE_PAIRS / len(witnesses), 100, EXACT_SILHOUETTE)))
+    rivals = rivals if rivals is not None and rivals.nnz else None
+    judged = np.arange(len(space)) if rivals is None else np.flatnonzero(np.diff(rivals.indptr)[labels])
+    judged = judged[sample_rows(len(judged), int(np.clip(SILHOUETTE_PAIRS / len(witnesses), 100, EXACT_SILHOUETTE)))]
     widths = []
     for block in blocks(len(judged), len(witnesses)):
         rows = judged[block]
@@ -70,9 +69,21 @@ def silhouette(space: Space, labels: Ints, rivals: Graph | None = None) -> float
         means = sums / sizes
         means[own] = np.inf
         if rivals is not None:
-            means[~rivals[own[1]].toarray() & (np.diff(rivals.indptr)[own[1]] > 0)[:, None]] = np.inf
+            means[~rivals[own[1]].toarray()] = np.inf
         widths.append(np.where(sizes[own[1]] > 1, relative_gap(inside, means.min(axis=1)), 0.0))
     return float(np.concatenate(widths).mean())
+
+
+def _witnesses(labels: Ints, count: int) -> tuple[Ints, Ints]:
+    """How many rows stand for each cluster, and those rows. Sampling cluster by cluster keeps the small ones in."""
+    most = len(labels) if len(labels) <= EXACT_SILHOUETTE else max(8, EXACT_SILHOUETTE // count)
+    sizes = np.bincount(labels)
+    taken = np.minimum(sizes, most)
+    # One row at random from each of `taken` equal stretches of a cluster.
+    stretch, of, total = ranges(np.zeros_like(taken), taken), np.repeat(taken, taken), np.repeat(sizes, taken)
+    offsets = np.random.default_rng(0).integers(stretch * total // of, (stretch + 1) * total // of)
+    order = np.argsort(labels.astype(np.min_scalar_type(count)), kind="stable")
+    return taken, order[np.repeat(np.cumsum(sizes) - sizes, taken) + offsets]
 
 
 def relative_gap(own: Floats, other: Floats) -> Floats:

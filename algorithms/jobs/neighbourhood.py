@@ -77,7 +77,7 @@ class Neighbourhood:
         return f"{counted(self.natural.nnz // 2, 'link')} by {rule}, {shape}{linked}"
 
     def explain_too_few(self, count: int) -> str:
-        sizes = listed([f"{size:,}" for size in np.bincount(self.part_labels).tolist()], 7)
+        sizes = listed([str(size) for size in np.bincount(self.part_labels).tolist()], 7)
         return (
             f"The features fall into {self.part_count:,} parts with no neighbours between them (sizes {sizes}), so "
             f"{counted(count, 'connected cluster')} cannot cover them. {self.explain_parts()}"

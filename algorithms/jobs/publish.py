@@ -101,7 +101,7 @@ def finish(outputs: Outputs, result: Clustering, own_sections: Callable[[], list
 
         page = clustering_page(result, own_sections, study.call.stage("Writing the report", 1.0))
         outputs.save(OUTPUT_REPORT, page.write)
-    sizes = listed([f"{size:,}" for size in result.sizes.tolist()], 12)
+    sizes = listed([str(size) for size in result.sizes.tolist()], 12)
     left_out = f" Left out: {len(study.table.reasons):,}." if study.table.reasons else ""
     study.call.log(
         f"{counted(result.count, 'cluster')} of {counted(len(study), study.features.kind)}, in the field "

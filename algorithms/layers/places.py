@@ -19,6 +19,7 @@ from .features import PROGRESS_EVERY, Features
 class Places:
     located: Bools  # for every feature, whether it has a usable geometry
     shapes: Shapes  # of those that have
+    tick: Progress  # cancels work that is done only on demand
 
     def of(self, rows: Ints) -> Shapes:
         """The shapes of some located features, in the order of the layer."""
@@ -30,7 +31,7 @@ class Places:
         """A point in or on every feature; NaN where it has no geometry."""
         anchors = np.full((len(self.located), 2), np.nan)
         if len(self.shapes):
-            anchors[self.located] = self.shapes.anchors
+            anchors[self.located] = self.shapes.find_anchors(self.tick)
         return anchors
 
 
@@ -50,7 +51,8 @@ def read_places(features: Features, progress: Progress) -> Places:
             progress(0.7 * row / len(features))
     shapes = Shapes.from_wkb(blobs, stage(progress, 0.7))
     located[located] = shapes.usable
-    return Places(located, shapes if shapes.usable.all() else shapes.take(np.flatnonzero(shapes.usable)))
+    usable = shapes if shapes.usable.all() else shapes.take(np.flatnonzero(shapes.usable))
+    return Places(located, usable, progress)
 
 
 def straightened(geometry: QgsGeometry) -> QgsGeometry:

@@ -29,7 +29,7 @@ def dendrogram_section(result: Clustering, tree: Tree) -> Section:
 
     about = "Each fork is a merge, at the lexical distance between its two sides."
     if shown < len(tree.merges):
-        about += f" The last {shown} merges are drawn; a tip in brackets stands for that many features."
+        about += f" The last {shown} merges are drawn; a tip stands for a whole branch."
     if (clusters >= 0).any():
         about += " A diamond marks where a cluster is cut off."
     if undone > shown:
@@ -132,5 +132,8 @@ def _tip_names(result: Clustering, tips: Ints, drawn: Ints) -> dict[str, Any]:
     study, sizes = result.study, np.bincount(tips)
     member = np.zeros(len(sizes), np.intp)
     member[tips] = study.table.rows
-    names = [study.features.label(member[tip]) if sizes[tip] == 1 else f"({sizes[tip]:,})" for tip in drawn.tolist()]
+    names = [
+        study.features.label(member[tip]) if sizes[tip] == 1 else f"{sizes[tip]:,} {study.features.kind}s"
+        for tip in drawn.tolist()
+    ]
     return {**charts.named_ticks(names, 22), "tickangle": -90, "tickfont": {"size": 11 if len(drawn) <= 65 else 8}}

@@ -13,6 +13,7 @@ from qgis.PyQt.QtGui import QBrush, QColor, QImage, QPainter, QPen, QTransform
 
 from ...core.arrays import Floats, Ints, sample_rows
 from ..layers.features import LINES, NO_GEOMETRY, POINTS, PROGRESS_EVERY, Features
+from ..styles.clusters import MOST_ENTRIES
 from ..styles.symbols import CROWDED, LEFT_OUT_GREY, Symbols
 from .page import Picture
 
@@ -100,6 +101,8 @@ def draw_features(
     if features.kind == NO_GEOMETRY:
         return None
     rows = sample_rows(len(features), MOST_DRAWN)
+    if features.kind == POINTS and len(colours) > MOST_ENTRIES:
+        rows = rows[np.argsort(-classes[rows], kind="stable")]  # the large clusters lie on top
     palette = [*colours, ""]
     drawn, boxes = [], []
     for row, label in zip(rows.tolist(), classes[rows].tolist()):

@@ -24,6 +24,7 @@ class Grid:
     header: list[str]
     rows: list[list[Cell | str]]
     text_columns: int = 1
+    folded_as: str = ""  # if set, the table is hidden behind these words
     kind: str = "grid"
 
 

@@ -16,7 +16,7 @@ from ..wording import counted, figure
 from . import charts
 from .page import Card, Cell, Chart, Grid, Section
 
-MOST_CARDS, MOST_ROWS, MOST_LINES, MOST_FIELDS = 12, 250, 12, 30
+MOST_CARDS, OPEN_ROWS, MOST_ROWS, MOST_LINES, MOST_FIELDS = 12, 25, 250, 12, 30
 # In standard deviations of the field.
 NOTABLE, STRIKING = 0.35, 1.5
 BELOW, ABOVE = "#8073ac", "#e08214"
@@ -94,8 +94,7 @@ def cards(result: Clustering, fields: list[Profile]) -> list[Card]:
 def profile_sections(result: Clustering, fields: list[Profile]) -> list[Section]:
     ranked = sorted(fields, key=lambda profile: -profile.separation)[:MOST_FIELDS]
     shown = [profile for profile in fields if any(profile is other for other in ranked)]
-    limits = f" The {MOST_ROWS} largest clusters are listed." if result.count > MOST_ROWS else ""
-    limits += f" The {MOST_FIELDS} fields that separate best are shown." if len(fields) > MOST_FIELDS else ""
+    limits = f" The {MOST_FIELDS} fields that separate best are shown." if len(fields) > MOST_FIELDS else ""
     shares = [profile.separation for profile in ranked]
     names = [profile.variable.name for profile in ranked]
     sections = [
@@ -103,7 +102,7 @@ def profile_sections(result: Clustering, fields: list[Profile]) -> list[Section]
             "Sizes and profiles",
             [
                 f"Means in the fields' own units. Orange is above the overall mean and purple below it.{limits}",
-                _table(result, shown),
+                *_tables(result, shown),
             ],
         ),
         Section(
@@ -128,7 +127,7 @@ def profile_sections(result: Clustering, fields: list[Profile]) -> list[Section]
     return sections
 
 
-def _table(result: Clustering, fields: list[Profile]) -> Grid:
+def _tables(result: Clustering, fields: list[Profile]) -> list[Grid]:
     def shaded(profile: Profile, label: int) -> Cell:
         z = profile.deviations[label] if profile.variable.categories is None else 0.0
         return Cell(profile.cells[label], background=mixed("#ffffff", ABOVE if z > 0 else BELOW, min(abs(z), 2) * 0.35))
@@ -145,9 +144,17 @@ def _table(result: Clustering, fields: list[Profile]) -> Grid:
         for label, size in enumerate(result.sizes[:MOST_ROWS].tolist())
     ]
     sums = (figure(float(np.sum(total.values))) for total in totals)
-    rows.append(["All", f"{len(result.labels):,}", "100%", *sums, *(profile.overall for profile in fields)])
+    overall: list[Cell | str] = [
+        "All",
+        f"{len(result.labels):,}",
+        "100%",
+        *sums,
+        *(profile.overall for profile in fields),
+    ]
     header = ["Cluster", "Size", "Share", *(f"Sum of {total.name}" for total in totals)]
-    return Grid([*header, *(profile.variable.name for profile in fields)], rows)
+    header += [profile.variable.name for profile in fields]
+    folded = Grid(header, rows[OPEN_ROWS:], folded_as=f"Clusters {OPEN_ROWS + 1} to {len(rows)}")
+    return [Grid(header, [*rows[:OPEN_ROWS], overall]), *([folded] if folded.rows else [])]
 
 
 def _parallel_coordinates(result: Clustering, fields: list[Profile]) -> Chart:
@@ -188,4 +195,11 @@ def _parallel_coordinates(result: Clustering, fields: list[Profile]) -> Chart:
             }
         )
     x = {**charts.named_ticks([profile.variable.name for profile in fields], 24), "gridcolor": "#c5ccd3"}
-    return charts.chart(thin + thick, 380, x, {"title": "Standard deviations from the mean"}, showlegend=True)
+    return charts.chart(
+        thin + thick,
+        380,
+        x,
+        {"title": "Standard deviations from the mean"},
+        showlegend=True,
+        legend={"tracegroupgap": 0},
+    )

@@ -15,7 +15,7 @@ from ..wording import counted, listed
 from . import charts
 from .maps import feature_map
 from .page import Cell, Grid, Section
-from .profiles import MOST_ROWS
+from .profiles import OPEN_ROWS
 
 if TYPE_CHECKING:
     from ..jobs.stability import Outcome
@@ -52,7 +52,7 @@ def _cores_section(result: Clustering, tally: Tally, cores: Ints) -> Section:
             f"{means[label]:.2f}",
             f"{in_cores[label]:.0%}",
         ]
-        for label, size in enumerate(result.sizes[:MOST_ROWS].tolist())
+        for label, size in enumerate(result.sizes[:OPEN_ROWS].tolist())
     ]
     table = Grid(["Region", "Size", "Mean stability", "In a core"], rows)
     return Section("What stays together", [about, *([picture] if picture else []), table])

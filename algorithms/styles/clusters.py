@@ -13,6 +13,7 @@ import numpy as np
 from qgis.core import QgsCategorizedSymbolRenderer, QgsExpression, QgsRendererCategory, QgsSymbolLayer
 
 from ...core.arrays import Floats, Ints
+from ..layers.features import POINTS
 from ..wording import counted
 from .storage import Style
 from .symbols import Symbols, class_border, mixed
@@ -52,7 +53,11 @@ class Legend:
         ]
         by_colour = defaultdict(list)
         for label in range(self.own_entries, len(self.values)):
-            by_colour[self.colours[label]].append(label)
+            # Thousands of lone points in colour would drown the real groups.
+            is_lone_point = sizes[label] == 1 and self.symbols.kind == POINTS
+            by_colour["" if is_lone_point else self.colours[label]].append(label)
+        if lone := [self.values[label] for label in by_colour.pop("", [])]:
+            entries.append(QgsRendererCategory(lone, self.symbols.ring(), f"On their own ({len(lone):,} points)"))
         for colour, group in by_colour.items():
             values, size = [self.values[label] for label in group], sum(sizes[label] for label in group)
             entries.append(self.entry(values, colour, counted(len(group), f"further {self.noun}"), size))

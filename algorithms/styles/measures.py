@@ -21,7 +21,7 @@ from .symbols import Symbols, mixed
 
 # Most features stay light, so that the clusters show through; the few that deviate most are dark.
 DISTANCE_QUANTILES = (0.4, 0.65, 0.85, 0.95, 1.0)
-LIGHTEST, DARKEST = "#fafafa", "#505050"
+LIGHTEST, DARKEST = "#fafafa", "#666666"
 AGREED, DISPUTED, MOST_DISPUTED = "#dde6ee", "#fdb863", "#a50f15"
 BORDER_CLASSES = ((0.2, "#9a9a9a", 0.1), (0.4, "#707070", 0.25), (0.6, "#484848", 0.45), (0.8, "#222222", 0.7))
 
@@ -44,7 +44,7 @@ def greys(symbols: Symbols, field: str, values: Floats) -> QgsGraduatedSymbolRen
         for step, (bottom, top) in enumerate(zip([known[0], *tops], tops)):
             darkness = step / max(len(tops) - 1, 1)
             remark = " (similar)" if step == 0 else " (deviating)" if darkness == 1 else ""
-            symbol = symbols.plain(mixed(LIGHTEST, DARKEST, darkness**1.3), outlined=False)
+            symbol = symbols.plain(mixed(LIGHTEST, DARKEST, darkness**1.5), outlined=False)
             classes.append((top, symbol, f"{figure(bottom)} to {figure(top)}{remark}"))
     return _graduated(symbols, field, values, classes, "No distance")
 

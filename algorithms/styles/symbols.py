@@ -38,7 +38,7 @@ class Symbols:
     @property
     def point_size(self) -> float:
         """In millimetres."""
-        return 2.8 if self.count <= 500 else 2.0 if self.count <= CROWDED else 1.2 if self.count <= 50_000 else 0.7
+        return 2.8 if self.count <= 500 else 2.0 if self.count <= CROWDED else 1.5 if self.count <= 50_000 else 0.7
 
     def plain(self, colour: str, outlined: bool = True) -> QgsSymbol:
         """Without `outlined`, nothing but the colour is drawn, as suits a layer that shades another."""
@@ -50,6 +50,11 @@ class Symbols:
         if self.kind == POINTS:
             return QgsMarkerSymbol.createSimple({**look, "size": str(self.point_size), "outline_width": "0.15"})
         return QgsFillSymbol.createSimple({**look, "outline_width": "0.1" if self.count <= CROWDED else "0"})
+
+    def ring(self) -> QgsSymbol:
+        """A quiet point, beside which coloured ones stand out."""
+        look = {"color": "white", "outline_color": LEFT_OUT_GREY, "outline_width": "0.15"}
+        return QgsMarkerSymbol.createSimple({**look, "size": str(0.6 * self.point_size)})
 
     def left_out(self) -> QgsSymbol:
         look = {"color": LEFT_OUT_GREY, "outline_color": LEFT_OUT_GREY, "outline_width": "0.2"}
