@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
@@ -9,7 +11,10 @@ from scipy.sparse.csgraph import connected_components
 from ..arrays import Ints
 from ..errors import ClusteringError
 
-Graph = sparse.csr_matrix
+if TYPE_CHECKING:
+    from typing import TypeAlias
+
+Graph: TypeAlias = sparse.csr_matrix
 
 
 def from_links(count: int, these: Ints, those: Ints) -> Graph:
