@@ -110,11 +110,12 @@ def test_single_precision_decides_nothing(scale, outlier, linkage):
 
 
 @pytest.mark.usefixtures("own_engines")
-@pytest.mark.parametrize("linkage", LINKAGES)
-def test_rows_too_close_to_tell_apart(linkage):
-    values = np.random.default_rng(0).normal(size=(60, 2))
-    values[:20] *= 1e-200
-    check(Space(values), linkage)
+@pytest.mark.parametrize(("linkage", "order"), [*((name, 2) for name in LINKAGES), ("complete", 1), ("single", 1)])
+@pytest.mark.parametrize("scale", [1e-160, 1e-200])
+def test_differences_whose_squares_underflow(scale, linkage, order):
+    values = np.random.default_rng(0).normal(size=(120, 8))
+    values[:100] *= scale
+    check(Space(values, order), linkage)
 
 
 @pytest.mark.parametrize("linkage", ["ward", "complete", "average"])

@@ -13,12 +13,10 @@ from ...arrays import Floats, Ints, blocks
 from .clusters import Clusters
 from .lists import Lists
 
-CHOICES = 3
 
-
-def certain_pairs(lists: Lists, clusters: Clusters) -> tuple[Ints, Ints, Floats]:
-    """The two sides and the height of merges that greedy merging makes too."""
-    one, other, heights = _greedy_pairs(lists, clusters)
+def certain_pairs(lists: Lists, clusters: Clusters, depth: int) -> tuple[Ints, Ints, Floats]:
+    """The two sides and the height of merges that greedy merging makes too, from `depth` partners of each cluster."""
+    one, other, heights = _greedy_pairs(lists, clusters, depth)
     sides, partners = np.column_stack([one, other]).ravel(), np.column_stack([other, one]).ravel()
     # A cluster without a pair belongs to an extra one, which is never certain.
     pair_of = np.full(len(clusters), len(one))
@@ -44,9 +42,9 @@ def certain_pairs(lists: Lists, clusters: Clusters) -> tuple[Ints, Ints, Floats]
     return one[chosen], other[chosen], heights[chosen]
 
 
-def _greedy_pairs(lists: Lists, clusters: Clusters) -> tuple[Ints, Ints, Floats]:
+def _greedy_pairs(lists: Lists, clusters: Clusters, depth: int) -> tuple[Ints, Ints, Floats]:
     """Disjoint pairs, cheapest first, each within the bounds of both its sides."""
-    near, costs = lists.near[:, :CHOICES], lists.costs[:, :CHOICES]
+    near, costs = lists.near[:, :depth], lists.costs[:, :depth]
     is_offered = near > np.arange(len(near))[:, None]
     is_offered[:, 0] = near[:, 0] >= 0
     one, columns = np.nonzero(is_offered & (costs <= lists.bounds[:, None]) & (costs <= lists.bounds[near]))

@@ -15,7 +15,7 @@ from ...distances import Space
 from ...progress import Progress, stage
 from .clusters import Average, Clusters, Complete, MeanSquare, OverMembers, Ward
 from .lists import WIDTH, Lists
-from .matching import CHOICES, certain_pairs
+from .matching import certain_pairs
 from .matrix import finish_in_matrix, matrix_size
 from .record import Record
 from .search import Search, nearest_points
@@ -25,6 +25,7 @@ RULES: dict[str, type[Clusters]] = {"ward": Ward, "complete": Complete, "average
 STALE_SHARE = 0.3
 # The merges of a round, as a share of the clusters.
 SLOW_PACE, STALLED_PACE = 0.05, 0.005
+CHAIN_DEPTH = 3
 
 
 def round_merges(space: Space, weights: Floats, rule: str, progress: Progress) -> tuple[Ints, Floats]:
@@ -55,12 +56,12 @@ class _Rounds:
         self._start(stage(progress, 0, done))
         while len(self.clusters) > count:
             # A stall is the sign of a chain, which merges at once only if its clusters see past their first partner.
-            depth = CHOICES if pace < STALLED_PACE else 1
+            depth = CHAIN_DEPTH if pace < STALLED_PACE else 1
             share = len(self.lists.stale(depth)) / len(self.clusters)
             if share > (0 if pace < SLOW_PACE else STALE_SHARE):
                 start, done = done, done + (1 - done) * 0.3 * share
                 self._renew(depth, stage(progress, start, done))
-            one, other, heights = certain_pairs(self.lists, self.clusters)
+            one, other, heights = certain_pairs(self.lists, self.clusters, depth)
             pace = len(one) / len(self.clusters)
             self._merge(one, other, heights)
 

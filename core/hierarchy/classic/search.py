@@ -29,6 +29,8 @@ FIRST_LEAVES = 32
 MOST_LEAVES = 64
 # Lengths whose squares are safe in single precision.
 SHORTEST, LONGEST = 1e-10, 1e15
+# Smaller squares lose their digits even in double precision.
+UNDERFLOW = 1e-300
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ def nearest_points(space: Space, progress: Progress) -> Lists:
         return Search.of_points(space, lambda: progress(0.0)).nearest(np.arange(count), progress)
     tree = cKDTree(space.points, LEAF_SIZE, balanced_tree=False)
     lists = Lists.empty(count)
+    # A query's time grows about as the cube of the fields.
     for rows in blocks(count, fields**3):
         progress(rows.start / count)
         queries = tree.indices[rows]
@@ -69,6 +72,8 @@ def paired_norms(space: Space, these: Ints, those: Ints) -> Floats:
 
 
 class Search:
+    """The leaves of the `targets`, with each leaf's box and its members' data side by side."""
+
     def __init__(self, targets: Targets, tick: Tick) -> None:
         self.targets = targets
         points = targets.centres.points
@@ -104,7 +109,7 @@ class Search:
             return found
         limits = np.full(len(queries), np.inf) if limits is None else limits
         query_blocks = _leaves(targets.centres.points[queries], BLOCK_SIZE, lambda: progress(0.0))
-        for done, slots in enumerate(query_blocks):
+        for done, slots in enumerate(query_blocks[query_blocks.min(axis=1) < len(queries)]):
             progress(done / len(query_blocks))
             block = slots[slots < len(queries)]
             rows, others, reached = self._shortlist(queries[block], limits[block], narrow)
@@ -169,7 +174,7 @@ class _Kernel:
         self.dtype: type[np.floating[Any]] = np.float32 if self.by_product else np.float64
         self.rounding = 4 * (here.shape[1] + 8) * float(np.finfo(self.dtype).eps)
         # A product is off by a share of (|x| + |y|)², which is at most 8 |x|² + 2 |x - y|².
-        self.error = self.rounding * (lengths + SHORTEST**2) if self.by_product else np.zeros(len(here))
+        self.error = self.rounding * (lengths + SHORTEST**2) if self.by_product else np.full(len(here), UNDERFLOW)
         self.offsets = -self.error if targets.spreads is None else targets.spreads[queries] - self.error
         if self.by_product:
             self.factors = np.vstack([-2 * local.T, np.ones(len(here)), lengths + self.offsets]).astype(self.dtype)

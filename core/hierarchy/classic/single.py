@@ -7,6 +7,8 @@ may sit a round out, which spares most searches. Memory is linear.
 
 from __future__ import annotations
 
+from array import array
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
@@ -46,8 +48,8 @@ def _shortest_links(search: Search, lists: Lists, groups: Ints, progress: Progre
     np.minimum.at(best, owners, lengths)
     progress(0.0)
     unsure = np.flatnonzero(lists.bounds[points] < best[owners])
-    # A sample goes first, to show the others how far they need to look.
-    sample = unsure[SAMPLE_STEP::SAMPLE_STEP]
+    # Where no link out is known yet, a sample goes first, to show the others how far they need to look.
+    sample = unsure[best[owners[unsure]] == np.inf][SAMPLE_STEP::SAMPLE_STEP]
     for places, report in ((sample, stage(progress, 0, 0.1)), (unsure, stage(progress, 0.1, 1))):
         places = places[lists.bounds[points[places]] < best[owners[places]]]
         lists[points[places]] = found = search.nearest(points[places], report, best[owners[places]])
@@ -68,10 +70,11 @@ def _first_outside(lists: Lists, groups: Ints, points: Ints) -> tuple[Ints, Floa
 
 def merge_along(one: Ints, other: Ints, lengths: Floats, count: int, progress: Progress) -> tuple[Ints, Floats]:
     """Kruskal's merges. Links that close a ring, as equal lengths can, are passed over."""
+    progress(0.0)
     order = np.argsort(lengths, kind="stable")
-    above, node, taken = list(range(2 * count - 1)), count, []
-    sides: list[int] = []
-    for rows in blocks(len(order), 4):
+    progress(0.0)
+    above, sides, taken, node = array("q", range(2 * count - 1)), array("q"), array("q"), count
+    for rows in blocks(len(order), 8):
         progress(rows.start / len(order))
         for link, left, right in zip(order[rows].tolist(), one[order[rows]].tolist(), other[order[rows]].tolist()):
             while left != (parent := above[left]):
@@ -81,6 +84,6 @@ def merge_along(one: Ints, other: Ints, lengths: Floats, count: int, progress: P
             if left != right:
                 above[left] = above[right] = node
                 node += 1
-                sides += left, right
+                sides.extend((left, right))
                 taken.append(link)
-    return np.array(sides).reshape(-1, 2), lengths[taken]
+    return np.array(sides).reshape(-1, 2), lengths[np.array(taken)]
