@@ -119,7 +119,7 @@ class Cloud:
     def squares_to(self, centres: Floats, labels: Ints) -> Floats:
         """The exact squared distance from each point to its own centre, in one run."""
         result = np.empty(len(self))
-        for block in blocks(*self.points.shape, cells=2**15):
+        for block in blocks(len(self), centres.shape[1], cells=2**15):
             result[block] = squares(self.points[block] - centres.take(labels[block], axis=0))
         return result
 
@@ -165,7 +165,7 @@ def two_least_in_rows(table: Floats) -> Nearest:
 def _two_least_by_run(distances: Floats, runs: int) -> Nearest:
     """`distances` is points x the centres of all runs."""
     found = two_least_in_rows(distances.reshape(-1, distances.shape[1] // runs))
-    return Nearest(*(column.reshape(-1, runs).T for column in found))
+    return Nearest._make(np.reshape(column, (-1, runs)).T for column in found)
 
 
 def _two_least_packed(distances: Floats, runs: int) -> Nearest:

@@ -53,7 +53,7 @@ def kmeans(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> KMeans:
-    """Cluster the rows of `values`. `converged` says that each row ended nearest to the mean of its own cluster."""
+    """Cluster the rows of `values`. `converged` is false if `max_iterations` cut off a run that was still improving."""
     table = as_table(values)
     check_count("starts", starts, 1, MAX_STARTS)
     check_count("iterations", max_iterations, 1)
@@ -116,7 +116,8 @@ def _contenders(most: int, *batches: Runs) -> Runs:
     runs = Runs(np.concatenate(centres), np.concatenate(labels), np.concatenate(costs), converged=False)
     shares = runs.costs / (runs.costs.max() or 1.0)  # the square of a cost could overflow
     inertia = shares.sum(axis=1)
-    left, kept = np.argsort(inertia, kind="stable"), []
+    left = np.argsort(inertia, kind="stable")
+    kept: list[int] = []
     while len(left) and len(kept) < most:
         best, left = left[0], left[1:]
         kept.append(best)

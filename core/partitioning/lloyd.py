@@ -4,7 +4,7 @@ Each point goes to its nearest centre and each centre to the mean of its points.
 
 - A point is measured again only when the centres have drifted as far as the gap between its two nearest (Hamerly).
 - While the means keep their direction, the centres are thrown ahead of them, which crosses plateaus in far fewer
-  steps. A run ends only when its centres are the means themselves and no point moves.
+  steps. Once no point moves, the centres are the means themselves.
 
 An iteration takes O(n k p) at worst; memory is O(n) per run.
 """
@@ -19,6 +19,9 @@ from ..arrays import Floats, Ints
 from .cloud import Cloud, least_in_groups, squares, tally
 
 MOMENTUM = 0.7
+# On a large cloud without clusters the centres creep on for thousands of steps. A run that reaches the limit of
+# iterations still counts as converged if its last step gained less than this share of the inertia.
+SETTLED = 1e-6
 
 
 class Runs(NamedTuple):
@@ -35,16 +38,15 @@ def lloyd(cloud: Cloud, centres: Floats, max_iterations: int, tolerance: float =
     found = cloud.nearest(centres)
     clusters = _Clusters(cloud, found.first, centres)
     expiry = np.sqrt(found.far) - np.sqrt(found.near)
-    negligible = tolerance * (found.near @ cloud.weights)
+    inertia = found.near @ cloud.weights
     drift = np.zeros((len(centres), 1))
     means = centres
-    converged = False
+    gain = inertia
     for iteration in range(max_iterations):
         previous, means = means, clusters.means()
         pull, step = means - centres, means - previous
         gain = np.einsum("rk,rk->r", squares(pull), clusters.sizes)
-        converged = bool((gain <= negligible).all())
-        if converged:
+        if (gain <= tolerance * inertia).all():
             break
         is_steady = (np.einsum("rkp,rkp->rk", pull, step) > 0) & (iteration > 0)
         ahead = means + MOMENTUM * is_steady[:, :, None] * step
@@ -59,7 +61,7 @@ def lloyd(cloud: Cloud, centres: Floats, max_iterations: int, tolerance: float =
         clusters.move(runs, moved if everyone else rows[moved], found.first[runs, moved])
         if clusters.fill_empty(centres):
             expiry[:] = 0
-    return clusters.result(converged)
+    return clusters.result(converged=bool((gain <= SETTLED * inertia).all()))
 
 
 def transfer(cloud: Cloud, start: Runs, max_rounds: int) -> Runs:

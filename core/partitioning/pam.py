@@ -66,7 +66,11 @@ def pam(
     else:
         places = _search(cloud, space, n_clusters, random)
     point_labels = _labels(cloud, space, places)
-    loss = space.paired(cloud.points, cloud.points[places][point_labels]) @ cloud.weights
+    loss = sum(
+        space.paired(cloud.points[block], cloud.points[places[point_labels[block]]]) @ cloud.weights[block]
+        for block in blocks(*cloud.points.shape)
+    )
+    meter.count()
     labels, order = by_size(point_labels[point_of_row])
     meter.finish()
     return Pam(labels, first_rows[places[order]], float(loss))
@@ -90,7 +94,7 @@ def _shortlist(medoids: Medoids, random: np.random.Generator) -> Ints:
     # How many Euclidean distances take as long as one of these.
     price = 1 if space.is_euclidean else cloud.points.shape[1] * (0.5 if space.order == 1 else 10)
     pool = random.permutation(len(cloud))[: 1 + int(SCREENED_CELLS / price / len(cloud))]
-    losses, _ = medoids.best_swaps(len(pool), _rough_measure(cloud, space, cloud.of(cloud.points[pool])), np.float32)
+    losses, _ = medoids.best_swaps(len(pool), _rough_measure(cloud, space, cloud.of(cloud.points[pool])))
     size = min(len(cloud) // 30 + 4 * len(medoids.places), 1 + SHORTLIST_CELLS // len(cloud))
     return np.union1d(pool[np.argsort(losses, kind="stable")[: size - size // 10]], pool[: size // 10])
 
@@ -101,7 +105,7 @@ def _improve(best: Medoids, candidates: Ints, random: np.random.Generator) -> Me
     measure = _rough_measure(cloud, space, cloud.of(cloud.points[candidates]))
     distances = np.empty((len(cloud), len(candidates)), np.float32)
     for block in blocks(*distances.shape):
-        distances[block] = measure(block)
+        distances[block] = measure(np.arange(block.start, block.stop))
     best.descend(candidates, distances)
     # A few medoids are best shaken by throwing two far away; many, by letting all wander a little (annealing).
     for is_throw in [True] * min(count - 1, 6, 60 // count) + [False]:
@@ -120,7 +124,7 @@ def _improve(best: Medoids, candidates: Ints, random: np.random.Generator) -> Me
 def _rough_measure(cloud: Cloud, space: Space, candidates: Cloud) -> Measure:
     """Distances in single precision. They only propose swaps, and each swap is then priced exactly."""
 
-    def measure(rows: Ints | slice) -> Floats:
+    def measure(rows: Ints) -> Floats:
         if not space.is_euclidean:
             distances = space.cross(cloud.points[rows], candidates.points)
             cloud.meter.count(distances.size)

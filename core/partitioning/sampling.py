@@ -46,7 +46,7 @@ def growing_samples(cloud: Cloud, count: int, smallest: int, random: np.random.G
     found = cloud.nearest(first_centres(cloud.of(cloud.points[rows], cloud.weights[rows]), 1, count, random))
     labels, costs = found.first[0], found.near[0] * cloud.weights
     rarity = cloud.weights / np.bincount(labels, cloud.weights)[labels]
-    importance = sum(_shares(part) for part in (cloud.weights, costs, rarity)) / 3
+    importance = (_shares(cloud.weights) + _shares(costs) + _shares(rarity)) / 3
     # A point is in every sample larger than its threshold.
     thresholds = random.random(len(cloud)) / importance
     thresholds[rows[:count]] = 0  # there must be a point for each centre

@@ -8,7 +8,7 @@ candidate; memory is O(n) beside the distances that the caller keeps.
 
 from __future__ import annotations
 
-from typing import Callable
+from typing import Any, Callable
 
 import numpy as np
 
@@ -52,7 +52,9 @@ class Medoids:
             column[stale] = values
         return True
 
-    def best_swaps(self, candidates: int, measure: Measure, dtype: type = float) -> tuple[Floats, Ints]:
+    def best_swaps(
+        self, candidates: int, measure: Measure, dtype: type[np.floating[Any]] = np.float32
+    ) -> tuple[Floats, Ints]:
         """For each candidate, the loss after its best swap, and the medoid that it then replaces."""
         weights, near, far = (part.astype(dtype) for part in (self.cloud.weights, self.found.near, self.found.far))
         if_added, least_extra = np.zeros(candidates), np.full(candidates, np.inf)
@@ -73,7 +75,7 @@ class Medoids:
 
     def sweep(self, candidates: Ints, distances: Floats, allowances: Floats) -> None:
         """Try each medoid's best swap, given what each candidate may lose. `distances` is points x candidates."""
-        losses, replaced = self.best_swaps(len(candidates), lambda rows: distances.take(rows, 0), np.float32)
+        losses, replaced = self.best_swaps(len(candidates), lambda rows: distances.take(rows, 0))
         losses -= allowances
         losses[np.isin(candidates, self.places)] = np.inf
         best = least_in_groups(losses, replaced)
@@ -102,7 +104,7 @@ def build_and_swap(cloud: Cloud, space: Space, count: int) -> Ints:
         cloud.meter.count(distances.size)
     medoids = Medoids(cloud, space, np.array(places))
     while True:
-        losses, replaced = medoids.best_swaps(len(cloud), lambda rows: distances.take(rows, 0))
+        losses, replaced = medoids.best_swaps(len(cloud), lambda rows: distances.take(rows, 0), np.float64)
         best = _first_least(losses)
         if not medoids.swap(replaced[best], best):
             return medoids.places

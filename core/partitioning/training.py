@@ -52,7 +52,7 @@ class Schedule:
         widest = max(FIRST_RADIUS * max(grid.rows, grid.columns), LAST_RADIUS)
         radii = np.append(np.geomspace(LAST_RADIUS, widest, epochs - last)[::-1], np.zeros(last))
         # A small map has less room to tear.
-        return cls(grid, radii, mending=min(2.0, len(grid) ** 0.5 / 8), pace=10.0)
+        return cls(grid, radii, mending=min(2.0, len(grid) ** 0.5 / 13), pace=10.0)
 
     @classmethod
     def of_classes(cls, grid: Grid, epochs: int) -> Schedule:
