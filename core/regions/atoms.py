@@ -35,6 +35,8 @@ def merge_costs(these: Floats, those: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Atoms:
+    """Each atom's totals, its neighbours, and the detached part of the map that it lies in."""
+
     totals: Floats
     graph: Graph
     parts: Ints
@@ -73,6 +75,11 @@ class Atoms:
 
     def only(self, kept: Bools) -> Atoms:
         return Atoms(self.totals[kept], self.graph[kept][:, kept], self.parts[kept])
+
+    def are_connected(self, labels: Ints) -> bool:
+        these, those = self.links
+        is_inner = labels[these] == labels[those]
+        return bool(joined(len(self), these[is_inner], those[is_inner]).max() == labels.max())
 
 
 def per_group(shared: Ints, labels: Ints) -> Ints:

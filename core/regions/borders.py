@@ -8,50 +8,57 @@ uphill through, as in simulated annealing. Time O(links log links + atoms x fiel
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints, ranges
+from ..arrays import Floats, Ints, blocks, ranges
 from .atoms import COUNT, SIZE
 from .effort import Effort
 from .forest import Forest, earliest_links
-from .moves import NEGLIGIBLE_GAIN, NONE, Offers, find_offers, find_trades, transfer_costs, transfer_fines
+from .moves import NONE, Offers, find_offers, find_trades, transfer_costs, transfer_fines
 from .plan import Plan
 
 # Costs assume that the regions' means stand still, so a region rests once this share of it has come or gone.
 TURNOVER = 0.25
+NEGLIGIBLE_GAIN = 1e-9
 MOVED, HELD = 1, 2
 
 
-def shift_borders(plan: Plan, heat: float, effort: Effort, trading: bool = False) -> Plan:
-    """The plan after one round. At a `heat` of 1, the mean bonus is the typical cost of moving an atom."""
+def shift_borders(plan: Plan, heat: float, effort: Effort, trading: bool = False, only_misses: bool = False) -> Plan:
+    """The plan after one round. At a `heat` of 1, the mean bonus is the typical cost of moving an atom.
+
+    `trading` lets branches swap too. `only_misses` keeps to the borders of regions that miss the bounds.
+    """
     atoms, labels, random = plan.atoms, plan.labels, effort.random
-    effort.spend(atoms)
+    effort.spend(atoms, 1 + trading)
     these, those = atoms.links
     is_inner = labels[these] == labels[those]
     if is_inner.all():
         return plan
     anchors = _draw_anchors(len(atoms), these[~is_inner], those[~is_inner], random)
+    is_open = (plan.misses[labels] + plan.misses[labels[anchors]] > 0) | (not only_misses)
     queue, bonuses = _queue(plan, anchors, heat, random)
     effort.report()
     forest = Forest(plan, earliest_links(queue, these[is_inner], those[is_inner]), effort)
-    offers = find_offers(plan, forest, anchors, random)
+    offers = find_offers(plan, forest, np.where(is_open, anchors, NONE), random)
     effort.report()
     outs, backs, totals = np.arange(len(offers.starts)), np.full(len(offers.starts), NONE), offers.totals
     if trading:
-        these, those = find_trades(plan, offers, random)
-        outs, backs = np.concatenate([outs, these]), np.concatenate([backs, those])
-        totals = np.concatenate([totals, totals.take(these, axis=0) - totals.take(those, axis=0)])
+        given, got = find_trades(plan, offers, random)
+        outs, backs = np.concatenate([outs, given]), np.concatenate([backs, got])
+        totals = np.concatenate([totals, totals.take(given, axis=0) - totals.take(got, axis=0)])
         effort.report()
     sources, targets = offers.sources[outs], offers.targets[outs]
     costs = transfer_costs(plan, totals, sources, targets) - bonuses[forest.order[offers.starts[outs]]]
     fines = transfer_fines(plan, totals[:, SIZE], sources, targets)
-    # A move that the bounds forbid now may be allowed after another.
-    kept = np.flatnonzero(costs + np.minimum(fines, 0) < -NEGLIGIBLE_GAIN)
-    kept = kept[np.argsort((costs + fines)[kept], kind="stable")]
-    effort.report()
-    taken = _take_in_turn(plan, offers, outs[kept], backs[kept], totals[kept, SIZE], costs[kept])
+    # A single move that the bounds forbid now may be allowed after another.
+    kept = np.flatnonzero(costs + np.where(backs == NONE, np.minimum(fines, 0), fines) < -NEGLIGIBLE_GAIN)
+    kept = kept[np.argsort((costs + fines)[kept])]
+    moves = (outs[kept], backs[kept], sources[kept], targets[kept], totals[kept, SIZE], costs[kept])
+    taken = _take_in_turn(plan, offers, _rows(moves, effort))
     lengths = offers.ends[taken] - offers.starts[taken]
     shifted = labels.copy()
     shifted[forest.order[ranges(offers.starts[taken], lengths)]] = np.repeat(offers.targets[taken], lengths)
@@ -74,23 +81,24 @@ def _queue(plan: Plan, anchors: Ints, heat: float, random: np.random.Generator) 
     bonuses = heat * np.median(np.abs(costs)) * random.standard_exponential(len(anchors))
     costs += transfer_fines(plan, totals[:, SIZE], sources, targets) - bonuses[border]
     inner = random.permutation(np.flatnonzero(anchors == NONE))
-    return np.concatenate([inner, border[np.argsort(-costs, kind="stable")]]), bonuses
+    return np.concatenate([inner, border[np.argsort(-costs)]]), bonuses
 
 
-def _take_in_turn(plan: Plan, offers: Offers, outs: Ints, backs: Ints, transfers: Floats, costs: Floats) -> Ints:
+def _rows(columns: tuple[Ints | Floats, ...], effort: Effort) -> Iterator[tuple[Any, ...]]:
+    for rows in blocks(len(columns[0]), len(columns)):
+        effort.report()
+        yield from zip(*(column[rows].tolist() for column in columns))
+
+
+def _take_in_turn(plan: Plan, offers: Offers, moves: Iterator[tuple[Any, ...]]) -> Ints:
     """The offers that are taken: no atom moves twice, no anchor moves, and each move pays after those before it."""
-    state = bytearray(len(plan.atoms))
+    state, moved = bytearray(len(plan.atoms)), bytes([MOVED])
     room = (TURNOVER * plan.totals[:, COUNT]).tolist()
-    low, high, scale, is_bounded = plan.bounds.low, plan.bounds.high, plan.bounds.scale, bool(plan.bounds)
+    fine, is_bounded = plan.bounds.fine, bool(plan.bounds)
     sizes, rates, fines = plan.sizes.tolist(), plan.rates.tolist(), plan.bounds.fines(plan.sizes).tolist()
     starts, ends, anchors, counts = (
-        memoryview(c) for c in (offers.starts, offers.ends, offers.anchors, offers.totals[:, COUNT])
+        column.data for column in (offers.starts, offers.ends, offers.anchors, offers.totals[:, COUNT])
     )
-
-    def fine(size: float) -> float:
-        """`Bounds.fines` for one size, at a twentieth of the cost of a call into numpy."""
-        miss = (low - size if size < low else size - high if size > high else 0) / scale
-        return miss * (1 + miss)
 
     def is_free(offer: int) -> bool:
         start, end = starts[offer], ends[offer]
@@ -99,8 +107,7 @@ def _take_in_turn(plan: Plan, offers: Offers, outs: Ints, backs: Ints, transfers
         return end == start + 1 or state.find(MOVED, start, end) == state.find(HELD, start, end) == -1
 
     taken = []
-    columns = (outs, backs, offers.sources[outs], offers.targets[outs], transfers, costs)
-    for out, back, source, target, size, cost in zip(*(column.tolist() for column in columns)):
+    for out, back, source, target, size, cost in moves:
         if room[source] < 0 or room[target] < 0 or not is_free(out) or (back != NONE and not is_free(back)):
             continue
         if is_bounded:
@@ -112,7 +119,7 @@ def _take_in_turn(plan: Plan, offers: Offers, outs: Ints, backs: Ints, transfers
             sizes[target] += size
         for offer in (out,) if back == NONE else (out, back):
             start, end = starts[offer], ends[offer]
-            state[start:end] = b"\1" * (end - start)
+            state[start:end] = moved * (end - start)
             state[anchors[offer]] = HELD
             room[source] -= counts[offer]
             room[target] -= counts[offer]

@@ -29,18 +29,24 @@ class Bounds:
     def __bool__(self) -> bool:
         return bool(self.low > 0 or self.high < math.inf)
 
-    @property
-    def scale(self) -> float:
-        return self.low or self.high
-
     def misses(self, sizes: Floats) -> Floats:
-        """How far each size lies outside the bounds."""
-        return np.maximum(np.maximum(self.low - sizes, sizes - self.high), 0)
+        """How far each size lies outside the bounds, as a share of the bound."""
+        return np.maximum(self.low - sizes, 0) / (self.low or 1) + np.maximum(sizes - self.high, 0) / self.high
 
     def fines(self, sizes: Floats) -> Floats:
         """The misses, with large ones counting for more, so that sharing a miss among regions is progress."""
-        misses = self.misses(sizes) / self.scale
+        misses = self.misses(sizes)
         return misses * (1 + misses)
+
+    def fine(self, size: float) -> float:
+        """The same for one size, at a twentieth of the cost of a call into numpy."""
+        if size < self.low:
+            miss = (self.low - size) / (self.low or 1)
+        elif size > self.high:
+            miss = (size - self.high) / self.high
+        else:
+            return 0.0
+        return miss * (1 + miss)
 
     def for_sums_of(self, sizes: Floats) -> Bounds:
         """The bounds to compare computed sums with. Whole sizes add up exactly, and to whole numbers."""

@@ -7,50 +7,35 @@ only where the map is tight. With one bound this always ends in regions that fit
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
-from .annealing import press
-from .bounds import Bounds, Quotas
 from .effort import Effort
 from .plan import Plan
-from .regroup import find_splits, merge_down
+from .settling import settling_steps
+from .shaking import give_way
 
-# A lasting miss costs its region after this share of the allowance.
-PATIENCE = 1.0
-# The share of the missing size, counted in regions, that is given up at each step.
-HASTE = 0.15
-# Makes the fines alone decide where the count gives way.
-URGENCY = 1e6
+# At each step the count gives way by this share of all misses, and by more as the work goes on: a miss of a whole
+# region's size costs one region by the time that `PATIENCE` of the allowance is spent.
+HASTE, PATIENCE = 0.05, 0.5
+# A miss counts as at least this share of its bound, so that the smallest ends too.
+LEAST_MISS = 0.1
 
 
-def fit_count(plan: Plan, quotas: Quotas, limit: float, effort: Effort) -> Plan:
+def fit_count(plan: Plan, work: float, effort: Effort) -> Plan:
     """Change the number of regions as little as it takes to fit the bounds."""
     bounds, start, owed = plan.bounds, effort.spent, 0.0
     is_sure = bounds.low == 0 or bounds.high == np.inf
+    steps, limit = settling_steps(plan, effort), start + work
     while not plan.fits and (is_sure or effort.spent < limit):
         before = effort.spent
-        plan = press(plan, effort)
+        plan = next(steps)
         signs = np.sign(plan.sizes - np.clip(plan.sizes, bounds.low, bounds.high))
         waited = ((effort.spent - start) ** 2 - (before - start) ** 2) / (PATIENCE * effort.allowance) ** 2
-        owed += signs @ (HASTE * plan.misses / bounds.scale + waited)
+        owed += signs @ (HASTE * plan.misses + waited * np.maximum(plan.misses, LEAST_MISS))
         change = int(np.clip(owed, -(signs < 0).sum(), (signs > 0).sum()))
         owed -= change
-        count = int(np.clip(len(plan) + change, quotas.fewest.sum(), quotas.most.sum()))
+        count = int(np.clip(len(plan) + change, plan.quotas.fewest.sum(), plan.quotas.most.sum()))
         if count != len(plan):
-            plan = _give_way(plan, count, quotas, effort)
+            plan = give_way(plan, count, effort)
+            steps = settling_steps(plan, effort)
     return plan
-
-
-def _give_way(plan: Plan, count: int, quotas: Quotas, effort: Effort) -> Plan:
-    bounds = plan.bounds
-    # Looking at the broken bound only; the other is settled afterwards.
-    broken = Bounds(low=bounds.low) if count < len(plan) else Bounds(high=bounds.high)
-    urgent = replace(plan, bounds=broken, rates=plan.rates * URGENCY)
-    if count < len(plan):
-        urgent = merge_down(urgent, count, quotas, effort)
-    else:
-        splits = find_splits(urgent, effort)
-        urgent = splits.apply(splits.cheapest(count - len(plan)))
-    return replace(urgent, bounds=bounds, rates=urgent.rates / URGENCY)

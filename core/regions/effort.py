@@ -12,17 +12,20 @@ from .atoms import Atoms
 # What a round costs however few atoms it has, in atoms.
 OVERHEAD = 700
 # A map up to the cost of `SMALL` atoms gets this many rounds; a larger one as much work, but at least `LARGE_ROUNDS`.
-SMALL, SMALL_ROUNDS, LARGE_ROUNDS = 3700, 400, 70
+SMALL, SMALL_ROUNDS, LARGE_ROUNDS = 3700, 400, 55
+ROUNDS_PER_FEATURE = 8
 
 
 class Effort:
     """What every step of the search shares: the random numbers, the work done and the progress callback."""
 
-    def __init__(self, features: Atoms, seed: int, progress: Progress) -> None:
+    def __init__(self, features: Atoms, random: np.random.Generator, progress: Progress) -> None:
         one_round = self.cost(features, 1)
-        self.allowance = max(SMALL_ROUNDS * min(one_round, SMALL), LARGE_ROUNDS * one_round)
+        self.allowance = max(
+            min(SMALL_ROUNDS, ROUNDS_PER_FEATURE * len(features)) * min(one_round, SMALL), LARGE_ROUNDS * one_round
+        )
         self.spent = 0.0
-        self.random = np.random.default_rng(seed)
+        self.random = random
         self._progress = progress
 
     @staticmethod
@@ -33,9 +36,8 @@ class Effort:
         """The number of rounds on these atoms that a share of the allowance pays for."""
         return math.ceil(share * self.allowance / self.cost(atoms, 1))
 
-    def spend(self, atoms: Atoms) -> None:
-        """Count one round on these atoms."""
-        self.spent += self.cost(atoms, 1)
+    def spend(self, atoms: Atoms, rounds: float = 1) -> None:
+        self.spent += self.cost(atoms, rounds)
         self.report()
 
     def report(self) -> None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import depth_first_order, minimum_spanning_tree
+from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
 from ..arrays import Floats, Ints
 from .effort import Effort
@@ -45,13 +45,11 @@ class Forest:
         roots = np.empty(len(plan), np.intp)
         shuffled = effort.random.permutation(count)
         roots[plan.labels[shuffled]] = shuffled
-        walk, parents = depth_first_order(_chained(count, *links, roots), count, directed=True)
-        effort.report()
-        self.order = walk[walk < count].astype(np.intp)
+        # One extra node holds all the roots, so that one walk covers the forest.
+        top = np.full(len(plan), count)
+        self.order, self.ends = _walk(np.concatenate([top, links[0]]), np.concatenate([roots, links[1]]), effort)
         self.positions = np.empty(count, np.intp)
         self.positions[self.order] = np.arange(count)
-        parents[roots] = roots
-        self.ends = _last_descendants(self.positions[parents[self.order]]) + 1
         self.regions = plan.labels[self.order]
         self._running = np.zeros((count + 1, plan.totals.shape[1]))
         np.cumsum(plan.atoms.totals.take(self.order, axis=0), axis=0, out=self._running[1:])
@@ -61,21 +59,26 @@ class Forest:
         return self._running.take(self.ends[branches], axis=0) - self._running.take(branches, axis=0)
 
 
-def _chained(count: int, these: Ints, those: Ints, roots: Ints) -> sparse.csr_matrix:
-    """The trees, linked both ways, and a chain of extra nodes that leads to one root after another.
+def _walk(these: Ints, those: Ints, effort: Effort) -> tuple[Ints, Ints]:
+    """Walk round a tree from `these[0]`: the other nodes as first met, and how many were met on leaving each.
 
-    One extra node for all roots would do, but SciPy's walk takes time in the square of a node's links.
+    Each link is two arcs. A walk that always leaves a node by the arc after the one it came in on passes every arc
+    once (an Euler tour). SciPy's depth-first walk would take time in the square of a node's links.
     """
-    chain = np.arange(count, count + len(roots))
-    rows = np.concatenate([these, those, chain, chain[:-1]], dtype=np.int32)
-    columns = np.concatenate([those, these, roots, chain[1:]], dtype=np.int32)
-    return sparse.csr_matrix((np.ones(len(rows)), (rows, columns)), shape=(count + len(roots),) * 2)
-
-
-def _last_descendants(parents: Ints) -> Ints:
-    """Follow the last child down to a leaf, by doubling the reach of every pointer."""
-    last = np.arange(len(parents))
-    last[parents] = np.arange(len(parents))
-    while ((further := last[last]) != last).any():
-        last = further
-    return last
+    count, arcs = len(these), np.arange(2 * len(these), dtype=np.int32)
+    tails = np.concatenate([these, those], dtype=np.int32)
+    steps = np.append(arcs, np.int32(len(arcs)))
+    by_tail = sparse.csc_matrix((np.ones(len(arcs), bool), tails, steps), shape=(count + 1, len(arcs))).tocsr()
+    after = np.empty_like(arcs)
+    after[by_tail.indices[:-1]] = by_tail.indices[1:]
+    after[by_tail.indices[by_tail.indptr[1:] - 1]] = by_tail.indices[by_tail.indptr[:-1]]
+    effort.report()
+    onward = sparse.csr_matrix((np.ones(len(arcs)), np.roll(after, count), steps), shape=(len(arcs),) * 2)
+    tour = breadth_first_order(onward, 0, return_predecessors=False)
+    effort.report()
+    times = np.empty_like(arcs)
+    times[tour] = arcs
+    returns = np.roll(times, count)[tour]
+    is_down = returns > arcs
+    down = np.flatnonzero(is_down)
+    return tails[tour[returns[down]]].astype(np.intp), np.cumsum(is_down)[returns[down]]

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, blocks
+from ..arrays import Bools, Floats, Ints, blocks
 from .atoms import SIZE, explained
 from .forest import Forest
 from .plan import Plan
 
-NEGLIGIBLE_GAIN = 1e-9
 NONE = -1
 
 
@@ -26,7 +25,7 @@ class Offers:
     targets: Ints
     totals: Floats
 
-    def carries(self, offers: Ints, positions: Ints) -> Floats:
+    def carries(self, offers: Ints, positions: Ints) -> Bools:
         return (self.starts[offers] <= positions) & (positions < self.ends[offers])
 
 
@@ -66,11 +65,11 @@ def find_trades(plan: Plan, offers: Offers, random: np.random.Generator) -> tupl
     ways = 2 * np.unique(pairs, return_inverse=True)[1] + (offers.sources < offers.targets)
     span = 2 * sizes.max(initial=0) or 1
     keys = ways + sizes / span
-    order = np.argsort(keys, kind="stable")
+    order = np.argsort(keys)
     above = np.searchsorted(keys[order], (ways ^ 1) + np.clip(wanted / span, 0, 0.5))
     outs = np.tile(np.arange(len(sizes)), 2)
     backs = order[np.concatenate([above - 1, above]) % max(len(sizes), 1)]
-    kept = ways[outs] ^ 1 == ways[backs]
+    kept = (ways[outs] ^ 1) == ways[backs]
     outs, backs = outs[kept], backs[kept]
     kept = ~offers.carries(outs, offers.anchors[backs]) & ~offers.carries(backs, offers.anchors[outs])
     return outs[kept], backs[kept]

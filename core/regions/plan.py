@@ -10,8 +10,9 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from .atoms import COUNT, SIZE, Atoms, explained
-from .bounds import Bounds
+from .bounds import Bounds, Quotas
 
+# At the highest rate the bounds are hard.
 LOWEST_RATE, HIGHEST_RATE = 1e-6, 1e100
 
 
@@ -23,6 +24,7 @@ class Plan:
     labels: Ints
     bounds: Bounds
     rates: Floats
+    quotas: Quotas
 
     def __len__(self) -> int:
         return len(self.rates)

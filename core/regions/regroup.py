@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
 from ..arrays import Floats, Ints, blocks, ranges
-from .atoms import COUNT, SIZE, least_per_group, merge_costs, renumbered
-from .bounds import Quotas
+from .atoms import COUNT, SIZE, joined, least_per_group, merge_costs
 from .effort import Effort
 from .forest import Forest, lightest_links
 from .plan import Plan
@@ -74,50 +74,50 @@ def _pairs(plan: Plan) -> tuple[Ints, Ints, Floats]:
     return these[order], those[order], costs[order]
 
 
-def merge_down(plan: Plan, count: int, quotas: Quotas, effort: Effort) -> Plan:
+def merge_down(plan: Plan, count: int, effort: Effort) -> Plan:
     """Merge the cheapest pairs until `count` regions are left and no part has more than its quota."""
     while len(plan) > count:
-        effort.report()
+        effort.spend(plan.atoms, 0.2)
         part_of = plan.regions.parts
         held = np.bincount(part_of)
-        due, spare = np.maximum(held - quotas.most, 0).tolist(), (held - quotas.fewest).tolist()
+        due, spare = np.maximum(held - plan.quotas.most, 0).tolist(), (held - plan.quotas.fewest).tolist()
         free = len(plan) - count - sum(due)
         these, those, _ = _pairs(plan)
         # Half at a time, since a merged region may well be part of the next cheapest pair.
         batch = (len(plan) - count + 1) // 2
-        into, busy = np.arange(len(plan)), bytearray(len(plan))
-        for one, other, part in zip(these.tolist(), those.tolist(), part_of[these].tolist()):
-            if busy[one] or busy[other] or spare[part] <= 0 or not (due[part] or free > 0):
+        taken, busy = [], bytearray(len(plan))
+        pairs = list(enumerate(zip(these.tolist(), those.tolist(), part_of[these].tolist())))
+        # Round a region with many enclaves the separate pairs run out, and one side may then merge again.
+        for busy_allowed, (pair, (one, other, part)) in product((0, 1), pairs):
+            if busy[one] + busy[other] > busy_allowed or spare[part] <= 0 or not (due[part] or free > 0):
                 continue
-            into[other], busy[one], busy[other] = one, True, True
+            busy[one] = busy[other] = 1
             spare[part] -= 1
-            if due[part]:
-                due[part] -= 1
-            else:
-                free -= 1
-            batch -= 1
-            if not batch:
+            free -= not due[part]
+            due[part] = max(due[part] - 1, 0)
+            taken.append(pair)
+            if len(taken) == batch:
                 break
-        plan = _merged(plan, renumbered(into))
+        plan = merged(plan, joined(len(plan), these[taken], those[taken]))
     return plan
 
 
-def split_up(plan: Plan, count: int, quotas: Quotas, effort: Effort) -> Plan:
+def split_up(plan: Plan, count: int, effort: Effort) -> Plan:
     """Split the best regions until every part has its fewest regions and there are `count` or more in all."""
     while True:
         part_of = plan.regions.parts
         held = np.bincount(part_of)
-        is_short = (held < quotas.fewest)[part_of]
-        if not is_short.any() and np.minimum(held, quotas.most).sum() >= count:
+        is_short = (held < plan.quotas.fewest)[part_of]
+        if not is_short.any() and np.minimum(held, plan.quotas.most).sum() >= count:
             return plan
         splits = find_splits(plan, effort)
-        is_open = is_short if is_short.any() else (held < quotas.most)[part_of]
+        is_open = is_short if is_short.any() else (held < plan.quotas.most)[part_of]
         splits = replace(splits, costs=np.where(is_open, splits.costs, np.inf))
-        wanted = max(np.maximum(quotas.fewest - held, 0).sum(), count - np.minimum(held, quotas.most).sum())
+        wanted = max(np.maximum(plan.quotas.fewest - held, 0).sum(), count - np.minimum(held, plan.quotas.most).sum())
         plan = splits.apply(splits.cheapest(int(wanted)))
 
 
-def relocate(plan: Plan, quotas: Quotas, effort: Effort) -> Plan:
+def relocate(plan: Plan, effort: Effort) -> Plan:
     """Trade splits for merges for as long as the next split gains more than the next merge costs."""
     splits = find_splits(plan, effort)
     these, those, costs = _pairs(plan)
@@ -125,23 +125,10 @@ def relocate(plan: Plan, quotas: Quotas, effort: Effort) -> Plan:
     firsts = np.unique(np.column_stack([these, those]), return_index=True)[1] // 2
     costs = costs[np.unique(firsts)]
     count = int((np.sort(splits.costs)[: len(costs)] + costs < 0).sum())
-    return merge_down(splits.apply(splits.cheapest(count)), len(plan), quotas, effort)
+    return merge_down(splits.apply(splits.cheapest(count)), len(plan), effort)
 
 
-def redraw(plan: Plan, stuck: Ints, effort: Effort) -> Plan:
-    """Merge each of these regions with a neighbour drawn at random, and split the pair afresh."""
-    graph = plan.regions.graph
-    into, busy = np.arange(len(plan)), set()
-    for region in stuck.tolist():
-        others = graph.indices[graph.indptr[region] : graph.indptr[region + 1]]
-        if len(others) and not busy & (pair := {region, other := int(effort.random.choice(others))}):
-            into[region] = other
-            busy |= pair
-    groups = renumbered(into)
-    splits = find_splits(_merged(plan, groups), effort)
-    return splits.apply(np.flatnonzero(np.bincount(groups) > 1))
-
-
-def _merged(plan: Plan, groups: Ints) -> Plan:
+def merged(plan: Plan, groups: Ints) -> Plan:
+    """The plan with each group of regions as one."""
     rates = np.exp(np.bincount(groups, np.log(plan.rates)) / np.bincount(groups))
     return replace(plan, labels=groups[plan.labels], rates=rates)

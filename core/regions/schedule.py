@@ -6,72 +6,81 @@ import math
 from dataclasses import replace
 
 from ..arrays import Ints
-from .annealing import LOW_HEAT, cool, press, refine
+from .annealing import anneal, cool
 from .atoms import Atoms
-from .bounds import Bounds, Quotas
+from .bounds import Bounds
 from .counting import fit_count
 from .effort import Effort
 from .levels import coarsen
 from .plan import Plan, better
 from .regroup import find_splits, merge_down, relocate
+from .settling import settle
 
 # Coarsening stops at this many atoms, in all or per region, or when it hardly shrinks the graph.
 COARSEST, COARSEST_PER_REGION, LEAST_SHRINKING = 1500, 30, 0.8
 HEAT = 1.0
-TRIAL_ROUNDS, MOST_TRIALS, TRIAL_SHARE = 30, 8, 0.6
+# The last rounds hold the bounds. They get this much work, but on a tiny map only this share of the allowance.
+POLISH_HEAT, POLISH_WORK, POLISH_SHARE = 0.5, 130_000, 0.3
+TRIAL_ROUNDS, MOST_TRIALS, TRIAL_SHARE = 20, 8, 0.6
+# With bounds and more regions than this, settling each trial costs more than the trials gain.
+MOST_REGIONS_TRIED = 40
 # Finer levels get more of the allowance, but fewer rounds.
 LEVEL_POWER = 0.7
 # Bounds that are hard to meet may take this many times the allowance.
 OVERDRAFT = 6
 
 
-def search(plan: Plan, quotas: Quotas, is_count_free: bool, effort: Effort) -> Plan:
+def search(start: Plan, is_count_free: bool, effort: Effort) -> Plan:
     """The best plan found. If none fits the bounds, the closest."""
-    start, bounds = plan, plan.bounds
-    plan, levels = _coarsest(plan, effort)
-    if levels:
-        plan = replace(plan, bounds=_widened(bounds, plan.atoms, len(plan)))
-    if bounds:
-        plan = _balance(plan, quotas, effort)
-    trials = min(MOST_TRIALS, effort.rounds(plan.atoms, TRIAL_SHARE) // TRIAL_ROUNDS)
-    plan = _best_trial(plan, trials, quotas, effort)
-    stages = [*levels[::-1]]
-    weights = [effort.cost(atoms, 1) ** LEVEL_POWER for atoms in [plan.atoms, *(atoms for atoms, _ in stages)]]
-    left = max(1 - effort.spent / effort.allowance, 1 - TRIAL_SHARE) / sum(weights)
-    plan = better(plan, refine(plan, HEAT, effort.rounds(plan.atoms, left * weights[0]), effort))
-    for (atoms, groups), weight in zip(stages, weights[1:]):
-        level_bounds = bounds if atoms is start.atoms else _widened(bounds, atoms, len(plan))
-        plan = Plan(atoms, plan.labels[groups], level_bounds, plan.rates)
-        plan = better(plan, refine(plan, HEAT, effort.rounds(atoms, left * weight), effort))
-    if not plan.fits:
-        plan = _insist(plan, quotas, is_count_free, effort)
-    return better(start, plan)
+    if len(start) in (len(start.quotas.most), len(start.atoms)):
+        return start  # there is no other
+    plan, levels = _coarsest(start, effort)
+    if plan.bounds:
+        plan = _balance(plan, effort)
+    plan = _best_trial(plan, effort)
+    reserve = start if levels else better(start, plan)
+    weights = [effort.cost(atoms, 1) ** LEVEL_POWER for atoms in [plan.atoms, *(atoms for atoms, _ in levels)]]
+    share = max(1 - effort.spent / effort.allowance, 1 - TRIAL_SHARE) / sum(weights)
+    plan = anneal(plan, HEAT, effort.rounds(plan.atoms, share * weights[0]), effort)
+    for (atoms, groups), weight in zip(levels, weights[1:]):
+        plan = _with_bounds_for(replace(plan, atoms=atoms, labels=plan.labels[groups]), start)
+        plan = anneal(plan, HEAT, effort.rounds(atoms, share * weight), effort)
+    if not plan.bounds:
+        return plan
+    work = effort.allowance * (1 if reserve.fits else OVERDRAFT)
+    plan = fit_count(plan, work, effort) if is_count_free and not reserve.fits else settle(plan, work, effort)
+    plan = better(reserve, plan)
+    rounds = 1 + effort.rounds(plan.atoms, min(POLISH_WORK / effort.allowance, POLISH_SHARE))
+    return cool(plan, POLISH_HEAT * min(1, rounds / TRIAL_ROUNDS), rounds, effort) if plan.fits else plan
 
 
-def _coarsest(plan: Plan, effort: Effort) -> tuple[Plan, list[tuple[Atoms, Ints]]]:
-    """The plan on its coarsest atoms; and from fine to coarse, each finer level's atoms and what they became."""
-    levels = []
+def _coarsest(start: Plan, effort: Effort) -> tuple[Plan, list[tuple[Atoms, Ints]]]:
+    """The plan on its coarsest atoms; and from coarse to fine, each finer level's atoms and what they became."""
+    plan, levels = start, []
     while len(plan.atoms) > max(COARSEST, COARSEST_PER_REGION * len(plan)):
         coarse, groups = coarsen(plan, effort)
         if len(coarse.atoms) > LEAST_SHRINKING * len(plan.atoms):
             break
         levels.append((plan.atoms, groups))
         plan = coarse
-    return plan, levels
+    return _with_bounds_for(plan, start), levels[::-1]
 
 
-def _widened(bounds: Bounds, atoms: Atoms, count: int) -> Bounds:
-    """Bounds that coarse atoms can meet: they leave room for one atom on either side of the mean size."""
-    mean, room = atoms.sizes.sum() / count, atoms.sizes.mean()
-    return Bounds(max(min(bounds.low, mean - room), bounds.low / 2), max(bounds.high, mean + room))
+def _with_bounds_for(plan: Plan, start: Plan) -> Plan:
+    """Coarse atoms get bounds that they can meet, with room for one atom on either side of the mean size."""
+    bounds = start.bounds
+    if plan.atoms is not start.atoms:
+        mean, room = plan.sizes.mean(), plan.atoms.sizes.mean()
+        bounds = Bounds(max(min(bounds.low, mean - room), bounds.low / 2), max(bounds.high, mean + room))
+    return replace(plan, bounds=bounds)
 
 
-def _balance(plan: Plan, quotas: Quotas, effort: Effort) -> Plan:
+def _balance(plan: Plan, effort: Effort) -> Plan:
     """Move regions from where they are too small to where they are too large, until that stops paying."""
     plan = plan.with_plain_rates(4)
     failures = 0
     while failures < 3 and not plan.fits:
-        moved = relocate(plan, quotas, effort)
+        moved = relocate(plan, effort)
         gain = plan.fine - moved.fine + moved.explained - plan.explained
         failures += gain <= 0.02 * plan.fine
         if gain > 0:
@@ -79,29 +88,22 @@ def _balance(plan: Plan, quotas: Quotas, effort: Effort) -> Plan:
     return plan
 
 
-def _best_trial(plan: Plan, trials: int, quotas: Quotas, effort: Effort) -> Plan:
+def _best_trial(best: Plan, effort: Effort) -> Plan:
     """Add a few regions, let the borders adapt, merge as many again and anneal; go on from the better plan."""
-    best, random = plan, effort.random
-    for trial in range(trials):
+    if best.bounds and len(best) > MOST_REGIONS_TRIED:
+        return best
+    rounds, random = min(TRIAL_ROUNDS, len(best.atoms)), effort.random
+    for trial in range(MOST_TRIALS):
+        if effort.spent > TRIAL_SHARE * effort.allowance:
+            break
         plan = best.with_plain_rates()
         if trial:
             splits = find_splits(plan, effort)
             splits = replace(splits, costs=splits.costs * random.lognormal(0, 0.5, len(plan)))
             plan = splits.apply(splits.cheapest(int(random.integers(math.isqrt(len(plan)))) + 1))
             if not plan.bounds:
-                plan = cool(plan, HEAT / 2, TRIAL_ROUNDS // 3, effort)
-            plan = merge_down(plan, len(best), quotas, effort)
-        best = better(best, refine(plan, HEAT, TRIAL_ROUNDS * 2 // 3, effort))
+                plan = cool(plan, HEAT / 2, rounds // 2, effort)
+            plan = merge_down(plan, len(best), effort)
+        plan = anneal(plan, HEAT, rounds, effort)
+        best = better(best, settle(plan, effort.cost(plan.atoms, 2 * rounds), effort))
     return best
-
-
-def _insist(plan: Plan, quotas: Quotas, is_count_free: bool, effort: Effort) -> Plan:
-    """Overdraw the allowance to meet the bounds."""
-    limit = OVERDRAFT * effort.allowance
-    closest = plan
-    if is_count_free:
-        closest = fit_count(plan, quotas, limit, effort)
-    while not closest.fits and effort.spent < limit:
-        plan = press(plan, effort)
-        closest = better(closest, plan)
-    return cool(closest, LOW_HEAT, effort.rounds(plan.atoms, 0.2), effort) if closest.fits else closest

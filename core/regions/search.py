@@ -20,6 +20,7 @@ from ..errors import ClusteringError
 from ..hierarchy.agglomerative import agglomerate
 from ..hierarchy.tree import Tree
 from ..neighbours.graph import Graph, as_graph, check_enough_clusters, parts
+from ..partitioning.settings import random_numbers
 from ..progress import Progress, stage
 from ..quality import choose_cut
 from .atoms import Atoms, squares
@@ -30,6 +31,7 @@ from .regroup import merge_down, split_up
 from .schedule import search
 
 TREE_SHARE = 0.15
+FOREIGN_TREE = "The tree was built from other features or neighbours. Leave it out, or build it anew."
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,7 @@ def regionalize(
     table = as_table(values)
     graph = as_graph(neighbours, len(table))
     weights, asked = as_sizes(sizes, len(table)), as_bounds(min_size, max_size)
+    random = random_numbers(seed)
     part_count, part_of = parts(graph)
     if n_clusters != 0:
         check_cluster_count(n_clusters, len(table))
@@ -70,7 +73,7 @@ def regionalize(
     if tree is None:
         tree = agglomerate(table, "ward", neighbours=graph, progress=stage(progress, 0, TREE_SHARE))
     elif (tree.n_leaves, tree.n_parts) != (len(table), part_count):
-        raise ClusteringError("The tree was built from other features or neighbours. Leave it out, or build it anew.")
+        raise ClusteringError(FOREIGN_TREE)
     report = stage(progress, TREE_SHARE, 1)
     count = n_clusters or int(quotas.most.sum() if asked.low else quotas.fewest.sum())
     if not n_clusters and not asked:
@@ -84,11 +87,13 @@ def regionalize(
     order = reverse_cuthill_mckee(graph, symmetric_mode=True)
     report(0)
     atoms = _as_atoms(centred, weights, graph, part_of, bounds, order)
-    effort = Effort(atoms, seed, report)
+    effort = Effort(atoms, random, report)
     effort.report()
-    plan = Plan(atoms, tree.cut(count)[order], bounds, np.ones(count)).with_plain_rates()
-    plan = merge_down(split_up(plan, count, quotas, effort), count, quotas, effort)
-    plan = search(plan, quotas, not n_clusters, effort)
+    plan = Plan(atoms, tree.cut(count)[order], bounds, np.ones(count), quotas).with_plain_rates()
+    if not atoms.are_connected(plan.labels):
+        raise ClusteringError(FOREIGN_TREE)
+    plan = merge_down(split_up(plan, count, effort), count, effort)
+    plan = search(plan, not n_clusters, effort)
     if not plan.fits:
         raise ClusteringError(_near_miss(plan, asked, n_clusters))
     labels = by_size(plan.labels[np.argsort(order)])[0]
