@@ -70,7 +70,7 @@ def _with_bounds_for(plan: Plan, start: Plan) -> Plan:
     """Coarse atoms get bounds that they can meet, with room for one atom on either side of the mean size."""
     bounds = start.bounds
     if plan.atoms is not start.atoms:
-        mean, room = plan.sizes.mean(), plan.atoms.sizes.mean()
+        mean, room = float(plan.sizes.mean()), float(plan.atoms.sizes.mean())
         bounds = Bounds(max(min(bounds.low, mean - room), bounds.low / 2), max(bounds.high, mean + room))
     return replace(plan, bounds=bounds)
 

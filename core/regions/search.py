@@ -111,8 +111,9 @@ def _as_atoms(centred: Floats, sizes: Floats, graph: Graph, part_of: Ints, bound
 
 def _near_miss(plan: Plan, asked: Bounds, n_clusters: int) -> str:
     wanted = f"{n_clusters:,} connected regions" if n_clusters else "connected regions"
-    reached = [f"the smallest at {amount(plan.sizes.min())}"] * bool(plan.sizes.min() < plan.bounds.low)
-    reached += [f"the largest at {amount(plan.sizes.max())}"] * bool(plan.sizes.max() > plan.bounds.high)
+    smallest, largest = float(plan.sizes.min()), float(plan.sizes.max())
+    reached = [f"the smallest at {amount(smallest)}"] * (smallest < plan.bounds.low)
+    reached += [f"the largest at {amount(largest)}"] * (largest > plan.bounds.high)
     return (
         f"The search found no way to make {wanted} with a size of {asked}, though the totals do not rule it out. "
         f"Its closest attempt had {np.count_nonzero(plan.misses):,} of {len(plan):,} regions outside the bounds, with "

@@ -48,7 +48,7 @@ def settling_steps(plan: Plan, effort: Effort) -> Iterator[Plan]:
     """One plan after another, until one fits."""
     lowest, stalled = np.inf, 0
     while not plan.fits:
-        missed = plan.misses.sum()
+        missed = float(plan.misses.sum())
         lowest, stalled = (missed, 0) if missed < lowest else (lowest, stalled + 1)
         if stalled == STALL:
             missing = np.flatnonzero(plan.misses)

@@ -1,0 +1,207 @@
+"""Regions, with and without size bounds.
+
+The answers are the between / total sum of squares. Real layers have pygeoda's queen neighbours on both sides.
+"""
+
+import tempfile
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from spatial_clustering.core.arrays import group_means
+from spatial_clustering.core.hierarchy.agglomerative import agglomerate
+from spatial_clustering.core.neighbours.graph import from_links, links, parts
+from spatial_clustering.core.regions.search import regionalize
+
+from ..harness import Row
+from ..inputs import REAL_LAYERS, generate, z_scores
+
+RANKS = "Income Employment Education Health Crime Housing_and_Access Environment"
+# The file, the fields and the size field. The search was not tuned on the layers and fields after England.
+LAYERS = {
+    "Guerry": ("guerry", "Crm_prs Crm_prp Litercy Donatns Infants Suicids", None),
+    "Boston": ("boston_tracts", "CMEDV CRIM INDUS NOX RM AGE", "POP"),
+    "US counties": ("us_counties_nat", "HR90 RD90 PS90 UE90 DV90 MA90", "PO90"),
+    "England": ("england_lsoa_imd2019", " ".join(f"{name}_rank" for name in RANKS.split()), None),
+    "Columbus": ("columbus", "HOVAL INC CRIME OPEN PLUMB", None),
+    "Guerry's other fields": ("guerry", "Wealth Commerc Clergy Lottery Desertn Instrct", None),
+    "Boston's other fields": ("boston_tracts", "DIS TAX PTRATIO", None),
+    "NY8 cases": ("ny8", "PROPCAS AVGIDIST Cases", "POP8"),
+    "North Carolina 1979": ("nc_sids", "BIR79 SID79 NWBIR79", "BIR79"),
+    "US counties 1960": ("us_counties_nat", "HR60 MFIL59 BLK60 GI59 FH60", "PO60"),
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    layer: Any
+    values: Any
+    graph: Any
+    sizes: Any
+    count: int = 0
+    low: float = 0
+    high: float = 0
+
+
+def path_of(layer):
+    return REAL_LAYERS / f"{LAYERS[layer][0]}.gpkg"
+
+
+def queen_weights(layer):
+    from osgeo import gdal  # isort: skip  # before pygeoda, which would load an older C++ library
+    import pygeoda
+
+    gdal.UseExceptions()
+    gdal.PushErrorHandler("CPLQuietErrorHandler")  # a shapefile shortens field names, with a warning
+    with tempfile.TemporaryDirectory() as folder:
+        gdal.VectorTranslate(f"{folder}/map.shp", str(path_of(layer)), selectFields=[LAYERS[layer][1].split()[0]])
+        return pygeoda.queen_weights(pygeoda.open(f"{folder}/map.shp"))
+
+
+def read(layer):
+    from osgeo import ogr
+
+    weights = queen_weights(layer)
+    pairs = np.array([(one, other) for one in range(weights.num_obs) for other in weights.get_neighbors(one)])
+    _, fields, size = LAYERS[layer]
+    source = ogr.Open(str(path_of(layer)))
+    table = np.array([[*(row[name] for name in fields.split()), row[size] if size else 1] for row in source[0]], float)
+    graph = from_links(len(table), *pairs.T)
+    # England's islands are too small for any floor.
+    part_of = parts(graph)[1]
+    kept = part_of == np.bincount(part_of).argmax()
+    return Job(layer, z_scores(table[kept, :-1]), graph[kept][:, kept], table[kept, -1])
+
+
+def make(layer, count, low=0, high=0, is_count_free=False):
+    """`layer` is a name or a number of generated features. The bounds are shares of the mean size."""
+    if layer in LAYERS:
+        job = read(layer)
+    else:
+        sample = generate(layer)
+        job = Job(layer, sample.values, sample.neighbours, np.random.default_rng(0).lognormal(7, 0.7, layer).round())
+    mean = job.sizes.sum() / count
+    return replace(job, count=0 if is_count_free else count, low=low * mean, high=high * mean)
+
+
+def ours(job):
+    return lambda: regionalize(job.values, job.graph, job.count, job.sizes, job.low, job.high).labels
+
+
+def ward(job):
+    return lambda: agglomerate(job.values, "ward", neighbours=job.graph)
+
+
+def geoda(*methods):
+    def prepare(job):
+        weights = queen_weights(job.layer)
+        import pygeoda
+
+        given = (job.count, weights, job.values.T.tolist())
+        start = (ward(job)().cut(job.count) + 1).tolist() if job.count else None
+        calls = {
+            "SKATER": partial(pygeoda.skater, *given),
+            "REDCAP": partial(pygeoda.redcap, *given, "fullorder-wardlinkage"),
+            "AZP": partial(pygeoda.azp_greedy, *given),
+            "annealed AZP": partial(pygeoda.azp_sa, *given),
+            "AZP from Ward": partial(pygeoda.azp_greedy, *given, init_regions=start),
+            "max-p": partial(pygeoda.maxp_greedy, *given[1:], job.sizes.tolist(), job.low),
+        }
+        return lambda: {name: np.array(calls[name]()["Clusters"]) for name in methods}
+
+    return prepare
+
+
+def explained(job, labels):
+    labels = np.unique(labels, return_inverse=True)[1]
+    return (group_means(job.values, labels, labels.max() + 1)[labels] ** 2).sum() / (job.values**2).sum()
+
+
+def is_valid(job, labels):
+    these, those = links(job.graph)
+    inner, sizes = labels[these] == labels[those], np.bincount(labels, job.sizes)
+    pieces = parts(from_links(len(labels), these[inner], those[inner]))[0]
+    return pieces == len(sizes) == (job.count or pieces) and job.low <= sizes.min() <= sizes.max() <= (
+        job.high or np.inf
+    )
+
+
+def beats(job, labels, answers, goal=0):
+    score, theirs = explained(job, labels), {name: explained(job, answer) for name, answer in answers.items()}
+    words = ", ".join(f"{name} {value:.3f}" for name, value in theirs.items())
+    is_good = is_valid(job, labels) and score >= max(goal, *theirs.values()) - 1e-9
+    return is_good, f"{score:.3f}; {words}" + (f"; goal {goal}" if goal else "")
+
+
+def fits_more(job, labels, answers):
+    count, theirs = labels.max() + 1, answers["max-p"]
+    words = f"{count} regions, {explained(job, labels):.3f}; max-p {len(set(theirs))}, {explained(job, theirs):.3f}"
+    return is_valid(job, labels) and count >= len(set(theirs)), words
+
+
+def holds(job, labels, tree):
+    score, plain = explained(job, labels), explained(job, tree.cut(labels.max() + 1))
+    is_good = is_valid(job, labels) and bool(job.low or job.high or score >= plain)
+    return is_good, f"{labels.max() + 1:,} regions, {score:.3f}; Ward cut without bounds {plain:.3f}"
+
+
+def against_geoda(layer, count, goal=0):
+    methods = ["SKATER", "REDCAP", "AZP", "AZP from Ward"] + ["annealed AZP"] * (not layer.startswith("US"))
+    inputs, judge = partial(make, layer, count), partial(beats, goal=goal)
+    return Row(f"{layer}, k = {count}", inputs, ours, "pygeoda, all methods", geoda(*methods), judge)
+
+
+def against_max_p(layer, count):
+    inputs = partial(make, layer, count, 1, 0, True)
+    return Row(f"{layer}, as many as fit above 1/{count}", inputs, ours, "pygeoda max-p", geoda("max-p"), fits_more)
+
+
+def against_ward(layer, times, label, *request, megabytes=None):
+    job = f"{layer if layer in LAYERS else f'{layer:,} areas'}, {label}"
+    inputs = partial(make, layer, *request)
+    return Row(job, inputs, ours, "our Ward tree", ward, holds, times and 1 / times, megabytes)
+
+
+REQUESTS = [
+    ("k = 10", 10),
+    ("k = 10, equal within 10%", 10, 0.9, 1.1),
+    ("k = 300, equal within 5%", 300, 0.95, 1.05),
+    ("as many as fit above 1/3,000", 3000, 1, 0, True),
+]
+UNTUNED = [
+    ("Columbus", 4),
+    ("Columbus", 9),
+    ("Guerry's other fields", 3),
+    ("Guerry's other fields", 12),
+    ("Boston's other fields", 5),
+    ("Boston's other fields", 20),
+    ("NY8 cases", 2),
+    ("NY8 cases", 15),
+    ("North Carolina 1979", 7),
+    ("US counties 1960", 25),
+]
+ROWS = []
+if all(path_of(layer).exists() for layer in LAYERS):
+    ROWS += [
+        against_geoda("Guerry", 6, 0.468),
+        against_geoda("Boston", 8, 0.65),
+        Row(
+            "US counties, k = 10",
+            partial(make, "US counties", 10),
+            ours,
+            "pygeoda AZP from Ward",
+            geoda("AZP from Ward"),
+            partial(beats, goal=0.375),
+            target=2,
+            quick=True,
+        ),
+        *(against_geoda(*case) for case in UNTUNED),
+        against_max_p("NY8 cases", 40),
+        against_max_p("US counties 1960", 500),
+        against_ward("US counties", None, "k = 20, equal within 2%", 20, 0.98, 1.02),
+        *(against_ward("England", 10, *request) for request in REQUESTS),
+    ]
+ROWS += [against_ward(100_000, 15, *request) for request in REQUESTS]
+ROWS += [against_ward(1_000_000, 15, *REQUESTS[0], megabytes=3000)]
