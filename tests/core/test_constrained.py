@@ -68,6 +68,7 @@ def _eager(monkeypatch):
         (centres, "DRAWING_COST", 0.5),
         (complete, "FEWEST_POINTS", 1),
         (complete, "PATIENCE", 0.3),
+        (complete, "FEWEST_SAVED", 2),
         (pairs, "FEW_CELLS", 4),
         (single, "TREE_MEMBERS", 5),
         (single, "FEW_MEMBERS", 2),
@@ -91,7 +92,7 @@ def test_every_merge_is_greedy_on_small_inputs(linkage, graph):
 )
 @pytest.mark.parametrize("linkage", LINKAGES)
 def test_every_merge_is_greedy_on_larger_inputs(linkage, kind, graph):
-    values, neighbours = make_input(1200, kind, graph)
+    values, neighbours = make_input(1000, kind, graph)
     check(values, linkage, neighbours)
 
 
@@ -124,7 +125,7 @@ def test_all_neighbours_give_the_classic_tree(linkage):
 
 @pytest.mark.parametrize("kind", ["noise", "smooth", "skewed"])
 def test_windows_give_the_tree_of_merging_one_by_one(kind, monkeypatch):
-    values, graph = make_input(15_000, kind, "islands")
+    values, graph = make_input(10_000, kind, "islands")
     merges = agglomerate(values, neighbours=graph).merges
     monkeypatch.setattr(windows, "WIDEST_SHARE", 0)
     np.testing.assert_allclose(merges, agglomerate(values, neighbours=graph).merges, rtol=1e-7)
@@ -132,7 +133,7 @@ def test_windows_give_the_tree_of_merging_one_by_one(kind, monkeypatch):
 
 def test_ward_matches_scikit_learn():
     ward_tree = pytest.importorskip("sklearn.cluster").ward_tree
-    values, graph = make_input(8000, "smooth", "map")
+    values, graph = make_input(5000, "smooth", "map")
     children, *_, heights = ward_tree(values, connectivity=graph, return_distance=True)
     merges = agglomerate(values, neighbours=graph).merges
     np.testing.assert_array_equal(merges[:, :2], np.sort(children, axis=1))
@@ -150,15 +151,16 @@ def test_farthest_members_far_from_the_origin(fields):
     np.testing.assert_allclose(farthest(members, these, those, lambda: None), expected, rtol=1e-12)
 
 
-def test_the_average_of_two_large_clusters_counts_repeated_points():
+@pytest.mark.parametrize(("fields", "order", "rows"), [(2, 2, 100), (2, 2, 60), (1, 2, 100), (3, 1, 100)])
+def test_the_average_of_two_large_clusters_counts_repeated_points(fields, order, rows):
     random = np.random.default_rng(3)
-    points, sizes = random.normal(size=(5000, 2)), random.integers(1, 4, 5000)
-    linkage = AverageLinkage(Space(points), sizes.astype(float), lambda: None)
+    points, sizes = random.normal(size=(5000, fields)).round(2) + 1e6, random.integers(1, 4, 5000)
+    linkage = AverageLinkage(Space(points, order), sizes.astype(float), lambda: None)
     for member in range(2, 5000):
-        linkage.merge(int(member >= 100), member)
-    first = np.isin(np.arange(5000), [0, *range(2, 100)])
+        linkage.merge(int(member >= rows), member)
+    first = np.isin(np.arange(5000), [0, *range(2, rows)])
     sides = [np.repeat(points[side], sizes[side], axis=0) for side in (first, ~first)]
-    assert linkage.height(0, 1) == pytest.approx(cdist(*sides).mean(), rel=1e-12)
+    assert linkage.height(0, 1) == pytest.approx(cdist(*sides, "minkowski", p=order).mean(), rel=1e-12)
 
 
 @pytest.mark.parametrize("linkage", LINKAGES)

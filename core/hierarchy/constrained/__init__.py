@@ -8,6 +8,8 @@ rest feature by feature, go one pair at a time (`greedy`).
 
 from __future__ import annotations
 
+from typing import Callable
+
 import numpy as np
 
 from ...arrays import Floats, Ints
@@ -15,6 +17,7 @@ from ...choices import CENTRE_LINKAGES
 from ...distances import Space
 from ...neighbours.graph import Graph
 from ...progress import Progress, stage
+from ..members import Tick
 from ..merges import linkage_matrix
 from .average import AverageLinkage, MeanSquareLinkage
 from .centres import CentreLinkage, Centres
@@ -22,10 +25,16 @@ from .complete import complete_merges
 from .equals import merge_equals
 from .forest import Forest
 from .greedy import merge_one_by_one
+from .linkage import Linkage
 from .single import SingleLinkage
 from .windows import merge_in_windows
 
 MERGING_SHARE = 0.97
+PAIR_LINKAGES: dict[str, Callable[[Space, Floats, Tick], Linkage]] = {
+    "single": SingleLinkage,
+    "average": AverageLinkage,
+    "mean square": MeanSquareLinkage,
+}
 
 
 def constrained_merges(space: Space, linkage: str, graph: Graph, progress: Progress) -> Floats:
@@ -53,7 +62,7 @@ def _finish(forest: Forest, space: Space, linkage: str) -> tuple[Ints, Floats]:
     # Single linkage orders squares as it does distances, and they spare it the roots.
     in_squares = linkage == "mean square" or (linkage == "single" and space.is_euclidean)
     space = Space(space.points, space.order, in_squares)
-    kind = {"single": SingleLinkage, "average": AverageLinkage, "mean square": MeanSquareLinkage}[linkage]
-    merge_one_by_one(forest, kind(space, forest.sizes, forest.report), space.from_norm(forest.link_norms(space)))
+    rule = PAIR_LINKAGES[linkage](space, forest.sizes, forest.report)
+    merge_one_by_one(forest, rule, space.from_norm(forest.link_norms(space)))
     pairs, heights = forest.merges()
     return pairs, np.sqrt(heights) if in_squares else heights

@@ -1,7 +1,8 @@
 """Average linkage.
 
 The heights are sums over every pair of features in a part, so time is quadratic, though each pair is measured about
-once. The mean of squared distances has a closed form, and takes near-linear time. Either way a hub's sums only grow.
+once. Large clusters are spared that in one field or by Manhattan distance. The mean of squared distances has a closed
+form. Either way a hub's sums only grow.
 """
 
 from __future__ import annotations
@@ -12,14 +13,13 @@ from operator import add
 
 import numpy as np
 
-from ...arrays import BLOCK_CELLS, Floats, blocks
+from ...arrays import BLOCK_CELLS, Floats, Ints, blocks
 from ...distances import Space
 from ..members import Tick
 from .linkage import NOBODY, Linkage, Nearest
 from .pairs import PairLinkage, Piles
 from .rising import RisingFrontier
-
-CACHED_POINTS = 4096
+from .sums import summed_norms
 
 
 class AverageLinkage(PairLinkage):
@@ -40,7 +40,7 @@ class AverageLinkage(PairLinkage):
         return self.total(one, other) / (self.sizes[one] * self.sizes[other])
 
     def frontier(self, cluster: int) -> RisingFrontier:
-        return RisingFrontier(cluster, self.sizes, self.height, by_size=True)
+        return RisingFrontier(cluster, self.sizes, self.heights, by_size=True)
 
     def _weights_of(self, cluster: int) -> Floats:
         """The weights of a cluster's members, perhaps with more after them."""
@@ -53,20 +53,13 @@ class AverageLinkage(PairLinkage):
             return here.item() * self.space.cross_norms(these, those).dot(there).item()
         if len(these) * len(those) <= BLOCK_CELLS:
             return float(here.dot(self.space.cross_norms(these, those).dot(there)))
-        total = 0.0
-        for part in blocks(len(those), 1, CACHED_POINTS):
-            for band in blocks(len(these), CACHED_POINTS):
-                self.tick()
-                total += float(here[band].dot(self.space.cross_norms(these[band], those[part]).dot(there[part])))
-        return total
+        return summed_norms(self.space, these, here, those, there, self.tick)
 
-    def _nearest_small(self, cluster: int, others: list[int], columns: list[int], starts: list[int]) -> Nearest:
-        rows = np.array(columns)
-        here, there = self._weights_of(cluster)[: len(self.members[cluster])], self._weights.table[rows]
-        sums = here.dot(self.space.cross_norms(self.points(cluster), self.space.points.take(rows, 0)))
-        means = np.add.reduceat(sums * there, starts) / np.add.reduceat(there, starts)
-        best = means.argmin()
-        return means.item(best) / self.sizes[cluster], others[best]
+    def _small_heights(self, cluster: int, columns: Ints, starts: list[int]) -> Floats:
+        points, there = self.points(cluster), self._weights.table[columns]
+        norms = self.space.cross_norms(points, self.space.points.take(columns, 0))
+        sums = np.add.reduceat(self._weights_of(cluster)[: len(points)].dot(norms) * there, starts)
+        return sums / (self.sizes[cluster] * np.add.reduceat(there, starts))
 
 
 class MeanSquareLinkage(Linkage):
@@ -90,11 +83,13 @@ class MeanSquareLinkage(Linkage):
         centres[kept] = [here + share * (there - here) for here, there in zip(centres[kept], centres[gone])]
         super().merge(kept, gone)
 
-    def height(self, one: int, other: int) -> float:
-        return dist(self._centres[one], self._centres[other]) ** 2 + self._variances[one] + self._variances[other]
+    def heights(self, cluster: int, others: Collection[int]) -> list[Nearest]:
+        centres, variances = self._centres, self._variances
+        centre, variance = centres[cluster], variances[cluster]
+        return [(dist(centre, centres[other]) ** 2 + variance + variances[other], other) for other in others]
 
     def nearest(self, cluster: int, neighbours: Collection[int]) -> Nearest:
-        return min([(self.height(cluster, other), other) for other in neighbours], default=NOBODY)
+        return min(self.heights(cluster, neighbours), default=NOBODY)
 
     def frontier(self, cluster: int) -> RisingFrontier:
-        return RisingFrontier(cluster, self.sizes, self.height, by_size=True)
+        return RisingFrontier(cluster, self.sizes, self.heights, by_size=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 from math import dist, inf, sqrt
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -63,7 +63,8 @@ class CentreLinkage(Linkage):
         self.points, self.size_array = centres.points.copy(), centres.sizes.copy()
         self._marks = np.empty(len(self.sizes), np.intp)
         # Plain Python is faster than numpy on a handful of numbers.
-        self._cells, self._fields = self.points.ravel().data, self.points.shape[1]
+        self._cells: Any = self.points.ravel().data
+        self._fields = self.points.shape[1]
 
     def merge(self, kept: int, gone: int) -> None:
         sizes, cells, fields = self.sizes, self._cells, self._fields
@@ -101,7 +102,7 @@ class CentreLinkage(Linkage):
         return cdist(self.points[cluster : cluster + 1], self.points.take(others, 0), "sqeuclidean")[0]
 
     def factors(self, cluster: int, others: Ints) -> Floats:
-        return _ward_factor(self.sizes[cluster], self.size_array[others]) if self.is_ward else np.ones(1)
+        return _ward_factor(self.size_array[cluster], self.size_array[others]) if self.is_ward else np.ones(1)
 
     def distinct(self, clusters: Ints) -> Ints:
         """Those of these clusters that are not gone, each once."""
@@ -121,7 +122,7 @@ class _Shortlist:
         self.linkage, self.cluster = linkage, cluster
         self.length = SHORTEST_LIST
         self.near = np.empty(2 * self.length, np.intp)
-        self.far = self.near[:0]
+        self.far: Ints = self.near[:0]
         self.used = self.searches = 0
         self.anchor: list[float] = []
         self.least = self.slack = self.lightest = self.heaviest = 0.0

@@ -19,7 +19,6 @@ from ..merges import in_height_order
 from .farthest import farthest
 from .forest import Forest
 from .greedy import merge_one_by_one
-from .linkage import Nearest
 from .pairs import PairLinkage
 from .rising import RisingFrontier
 
@@ -29,6 +28,8 @@ ITEM_COST = 0.0005
 # Rounds are given up once they have lost this many such merges for each point.
 PATIENCE = 0.03
 FEWEST_POINTS = 800
+# Splitting a measurement in two pays if it saves this many distances.
+FEWEST_SAVED = 100
 
 
 def complete_merges(forest: Forest, space: Space) -> tuple[Ints, Floats]:
@@ -56,25 +57,50 @@ class _Rounds:
         self.forest = forest
         self.members = Members(space, np.arange(len(forest)), np.ones(len(forest), np.intp))
         self.bounds = forest.link_norms(space)
+        # A bound is the true height between so many of the first members of each end, or more than that.
+        self.rows: Ints = np.ones(len(self.bounds), np.intp)
+        self.columns = self.rows.copy()
         self.exact = np.ones(len(self.bounds), bool)
         self.tie_breaker = np.random.default_rng(0)
 
     def merge(self) -> int:
         """Do one round, and return the number of merges."""
-        forest, ready = self.forest, self._matching(self._mutual_links())
-        numbers, self.bounds, same = forest.merge(
-            forest.these[ready], forest.those[ready], self.bounds[ready], self.bounds
-        )
-        self.exact = np.append(self.exact[same], np.zeros(len(self.bounds) - len(same), bool))
-        order, old = np.argsort(numbers, kind="stable"), self.members
+        forest, old, ready = self.forest, self.members, self._matching(self._mutual_links())
+        one, other = forest.these[ready], forest.those[ready]
+        kept = np.where(old.counts[one] >= old.counts[other], one, other)
+        stays = np.ones(len(forest), bool)
+        stays[one + other - kept] = False
+        # The kept side's members stay in front, so what is known of its links still holds.
+        holds = stays[forest.these] & stays[forest.those]
+        new = forest.merge(kept, one + other - kept, self.bounds[ready])
+        order = np.argsort(2 * new.clusters + ~stays, kind="stable")
         points = old.space.points.take(ranges(old.starts[order], old.counts[order]), axis=0)
-        counts = np.bincount(numbers, old.counts).astype(np.intp)
+        counts = np.bincount(new.clusters, old.counts).astype(np.intp)
         self.members = Members(Space(points, old.space.order), np.cumsum(counts) - counts, counts)
+        forest.report()
+        self.bounds = new.greatest(self.bounds)
+        self.rows, self.columns = new.greatest(self.rows * holds), new.greatest(self.columns * holds)
+        self.exact = np.append(self.exact[new.same], np.zeros(len(new.starts), bool))
         return len(ready)
 
     def measure(self, links: Ints) -> None:
-        norms = farthest(self.members, self.forest.these[links], self.forest.those[links], self.forest.report)
-        self.bounds[links], self.exact[links] = np.maximum(self.bounds[links], norms), True
+        """Make these bounds exact, from new rows against all columns and old rows against new columns."""
+        these, those, members = self.forest.these[links], self.forest.those[links], self.members
+        height, width, top, left = (
+            members.counts[these],
+            members.counts[those],
+            members.starts[these],
+            members.starts[those],
+        )
+        rows, columns = self.rows[links], self.columns[links]
+        rows[rows * columns < FEWEST_SAVED] = 0
+        starts = np.concatenate([top + rows, top, left, left + columns])
+        counts = np.concatenate([height - rows, rows, width, width - columns])
+        norms = np.zeros(2 * len(links))
+        parts = np.flatnonzero(counts[: len(norms)] * counts[len(norms) :])
+        norms[parts] = farthest(Members(members.space, starts, counts), parts, parts + len(norms), self.forest.report)
+        self.bounds[links] = np.maximum(self.bounds[links], norms.reshape(2, -1).max(axis=0))
+        self.rows[links], self.columns[links], self.exact[links] = height, width, True
 
     def _mutual_links(self) -> Ints:
         """The links known to be the cheapest at both ends. Measuring raises a link, so others get a turn too."""
@@ -112,7 +138,7 @@ class _CompleteLinkage(PairLinkage):
             self.names.append(cluster)
 
     def frontier(self, cluster: int) -> RisingFrontier:
-        return RisingFrontier(cluster, self.sizes, self.height, by_size=False)
+        return RisingFrontier(cluster, self.sizes, self.heights, by_size=False)
 
     def _block(self, one: int, rows: slice, other: int, columns: slice) -> float:
         these, those = self.points(one)[rows], self.points(other)[columns]
@@ -122,8 +148,6 @@ class _CompleteLinkage(PairLinkage):
         norms = self.space.cross_norms(these, those)
         return norms.item(norms.argmax())
 
-    def _nearest_small(self, cluster: int, others: list[int], columns: list[int], starts: list[int]) -> Nearest:
+    def _small_heights(self, cluster: int, columns: Ints, starts: list[int]) -> Floats:
         norms = self.space.cross_norms(self.points(cluster), self.space.points.take(columns, 0))
-        heights = np.maximum.reduceat(norms.max(axis=0), starts)
-        best = heights.argmin()
-        return heights.item(best), others[best]
+        return np.maximum.reduceat(norms.max(axis=0), starts)

@@ -13,6 +13,7 @@ from .forest import Forest
 
 
 def merge_equals(forest: Forest, points: Floats) -> None:
+    """`points` has a row for each cluster."""
     suspects = np.arange(len(forest.these))
     for column in points.T:
         forest.report()
@@ -35,4 +36,4 @@ def merge_equals(forest: Forest, points: Floats) -> None:
         these, those = these[apart], those[apart]
     if losers:
         gone = np.concatenate(losers)
-        forest.merge(heirs[gone], gone, np.zeros(len(gone)), np.zeros(len(forest.these)))
+        forest.merge(heirs[gone], gone, np.zeros(len(gone)))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Callable
+from dataclasses import dataclass
+from typing import Callable, TypeVar
 
 import numpy as np
 
@@ -11,9 +12,28 @@ from ...distances import Space
 from ...neighbours.graph import Graph, links
 from ...progress import Progress
 
+Numbers = TypeVar("Numbers", Ints, Floats)
+
+
+@dataclass(frozen=True)
+class Renumbering:
+    """Each old cluster's new number, and the old links in the order of the new.
+
+    The `same` links stay single. Each run of the `moved` ones, from one of `starts` to the next, becomes one link.
+    """
+
+    clusters: Ints
+    same: Ints
+    moved: Ints
+    starts: Ints
+
+    def greatest(self, values: Numbers) -> Numbers:
+        """For each new link, the greatest value of the old links that became it."""
+        return np.concatenate([values[self.same], np.maximum.reduceat(values[self.moved], self.starts)])
+
 
 class Forest:
-    """Clusters are numbered from 0 without gaps. Link i joins `these[i]` and `those[i]`, and no link repeats.
+    """Clusters are numbered from 0 without gaps. Link i joins `these[i]` to the higher `those[i]`; none repeats.
 
     A merge is written as the cluster that is kept and the one that is gone into it.
     """
@@ -53,12 +73,8 @@ class Forest:
         """Note these merges, in order, and leave the clusters as they are."""
         self._record.append((self.leaves[kept], self.leaves[gone], heights))
 
-    def merge(self, kept: Ints, gone: Ints, heights: Floats, costs: Floats) -> tuple[Ints, Floats, Ints]:
-        """Record these merges, in order, and renumber the clusters and links.
-
-        `costs` has a number for each link. Returns each old cluster's new number; for each new link, the greatest cost
-        of the links that became it; and the old links whose ends did not change, which now come first.
-        """
+    def merge(self, kept: Ints, gone: Ints, heights: Floats) -> Renumbering:
+        """Record these merges, in order, and renumber the clusters and links."""
         self.record(kept, gone, heights)
         heirs, alive = np.arange(len(self)), np.ones(len(self), bool)
         heirs[gone], alive[gone] = kept, False
@@ -80,7 +96,7 @@ class Forest:
         self.these = np.concatenate([these[same], keys >> 32])
         self.those = np.concatenate([those[same], keys & 0xFFFFFFFF])
         self.report()
-        return numbers, np.concatenate([costs[same], np.maximum.reduceat(costs[moved[order]], starts)]), same
+        return Renumbering(numbers, same, moved[order], starts)
 
     def merges(self) -> tuple[Ints, Floats]:
         """The two nodes and the height of each merge. Merge i makes node `n_leaves + i`."""

@@ -12,14 +12,15 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, Ints
 from ...distances import Space
 from ..members import Tick
 from .linkage import NOBODY, Linkage, Nearest
 
 # So few distances cost less than a call does. They are computed afresh, for many neighbours at once.
-FEW_CELLS = 512
-LONG_CELLS = 50_000
+FEW_CELLS = 1500
+MOST_AT_ONCE = 1000
+CELLS_PER_TICK = 200_000
 
 
 class Piles:
@@ -60,6 +61,7 @@ class PairLinkage(Linkage):
         self.space = space
         self._piles = Piles(space.points, self.members)
         self.points = self._piles.of
+        self._unreported = 0
         self._totals: defaultdict[int, dict[int, tuple[float, int, int]]] = defaultdict(dict)
 
     @abstractmethod
@@ -71,8 +73,8 @@ class PairLinkage(Linkage):
         """The total between some members of one cluster and as many or more of another."""
 
     @abstractmethod
-    def _nearest_small(self, cluster: int, others: list[int], columns: list[int], starts: list[int]) -> Nearest:
-        """Search among `others`, whose members are the runs of `columns` that begin at `starts`."""
+    def _small_heights(self, cluster: int, columns: Ints, starts: list[int]) -> Floats:
+        """The height to each cluster whose members are the run of `columns` from one of `starts`."""
 
     def height(self, one: int, other: int) -> float:
         return self.total(one, other)
@@ -82,7 +84,7 @@ class PairLinkage(Linkage):
         count = len(members[gone])
         for other in list(totals[gone]):
             # A total with the cluster that goes is of no use alone. Add it to the union's if it took long to get.
-            if other != kept and count * len(members[other]) > 4 * FEW_CELLS:
+            if other != kept and count * len(members[other]) > 2 * FEW_CELLS:
                 total = self.join(self.total(kept, other), self.total(gone, other))
                 self._remember(kept, other, total, len(members[kept]) + count, len(members[other]))
             del totals[other][gone]
@@ -91,17 +93,24 @@ class PairLinkage(Linkage):
         super().merge(kept, gone)
 
     def nearest(self, cluster: int, neighbours: Collection[int]) -> Nearest:
-        members, best = self.members, NOBODY
-        most = FEW_CELLS // len(members[cluster])
-        small, starts, columns = [], [], []
-        for other in neighbours:
-            if len(members[other]) > most:
-                best = min(best, (self.height(cluster, other), other))
+        return min(self.heights(cluster, neighbours), default=NOBODY)
+
+    def heights(self, cluster: int, others: Collection[int]) -> list[Nearest]:
+        """Each of the others with its height, in any order."""
+        members = self.members
+        most = FEW_CELLS // len(members[cluster]) if len(others) > 1 else 0
+        found, small, starts = [], [], []
+        columns: list[int] = []
+        for other in others:
+            if len(members[other]) > most or len(columns) > most * MOST_AT_ONCE:
+                found.append((self.height(cluster, other), other))
             else:
                 small.append(other)
                 starts.append(len(columns))
                 columns += members[other]
-        return min(best, self._nearest_small(cluster, small, columns, starts)) if small else best
+        if small:
+            found += zip(self._small_heights(cluster, np.array(columns), starts).tolist(), small)
+        return found
 
     def total(self, one: int, other: int) -> float:
         rows, columns = len(self.members[one]), len(self.members[other])
@@ -118,10 +127,13 @@ class PairLinkage(Linkage):
         return total
 
     def _measure(self, one: int, rows: slice, other: int, columns: slice) -> float:
-        if columns.stop * rows.stop > LONG_CELLS:
+        height, width = rows.stop - rows.start, columns.stop - columns.start
+        self._unreported += FEW_CELLS + height * width
+        if self._unreported > CELLS_PER_TICK:
+            self._unreported = 0
             self.tick()
         # `cdist` is up to ten times faster with the short side first.
-        if rows.stop - rows.start > columns.stop - columns.start:
+        if height > width:
             return self._block(other, columns, one, rows)
         return self._block(one, rows, other, columns)
 

@@ -8,15 +8,17 @@ from typing import Callable
 
 from .linkage import NOBODY, Nearest
 
+Heights = Callable[[int, Collection[int]], list[Nearest]]
+
 ROUNDING = 1e-14
 
 
 class RisingFrontier:
     """An old value is a lower bound, so only the links that come to the top of a heap are brought up to date."""
 
-    def __init__(self, cluster: int, sizes: list[float], height: Callable[[int, int], float], by_size: bool) -> None:
+    def __init__(self, cluster: int, sizes: list[float], heights: Heights, by_size: bool) -> None:
         """With `by_size`, what never falls is the height times the hub's size."""
-        self.cluster, self.sizes, self.height, self.by_size = cluster, sizes, height, by_size
+        self.cluster, self.sizes, self.heights, self.by_size = cluster, sizes, heights, by_size
         # The bound, the neighbour, its size, and the hub's size and the height when they were last compared.
         self.heap: list[tuple[float, int, float, float, float]] = []
 
@@ -24,8 +26,7 @@ class RisingFrontier:
         heap, sizes = self.heap, self.sizes
         size = sizes[self.cluster]
         scale = size if self.by_size else 1
-        for other in fresh:
-            height = self.height(self.cluster, other)
+        for height, other in self.heights(self.cluster, fresh):
             heappush(heap, (height * scale, other, sizes[other], size, height))
         while heap:
             bound, other, other_size, compared_at, height = heap[0]
@@ -34,7 +35,7 @@ class RisingFrontier:
             elif compared_at == size:
                 return height, other
             else:
-                height = self.height(self.cluster, other)
+                ((height, _),) = self.heights(self.cluster, (other,))
                 # If rounding alone could lose a link its place, all the links tied with it would be compared again.
                 if height * scale > bound * (1 + ROUNDING):
                     bound = height * scale

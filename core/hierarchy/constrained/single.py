@@ -12,7 +12,7 @@ from collections.abc import Collection
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ...arrays import BLOCK_CELLS, Floats, blocks
+from ...arrays import BLOCK_CELLS, Floats, Ints, blocks
 from ...distances import Space
 from ..members import Tick
 from .linkage import NOBODY, Nearest
@@ -73,10 +73,8 @@ class SingleLinkage(PairLinkage):
         distances = self.reach(self.points(one)[rows], other, columns.start)
         return distances.item(distances.argmin())
 
-    def _nearest_small(self, cluster: int, others: list[int], columns: list[int], starts: list[int]) -> Nearest:
-        distances = self.space.cross(self.points(cluster), self.space.points.take(columns, 0))
-        best = distances.argmin()
-        return distances.item(best), self.names[columns[best % len(columns)]]
+    def _small_heights(self, cluster: int, columns: Ints, starts: list[int]) -> Floats:
+        return np.minimum.reduceat(self._least(self.space.points.take(columns, 0), self.points(cluster)), starts)
 
 
 class _Watch:

@@ -97,7 +97,7 @@ class _Window:
         gone = gone[np.lexsort((self.made_at[gone], self.groups[gone], self.made_level[gone]))]
         kept = self.clusters[self.count + gone]
         last = tops(self.heirs)[: self.count][self.made_at < 0]
-        _, costs, _ = self.forest.merge(kept, gone, np.sqrt(self.made_cost[gone]), self.final_costs)
+        costs = self.forest.merge(kept, gone, np.sqrt(self.made_cost[gone])).greatest(self.final_costs)
         return Centres(self.versions.linkage, self.versions.points.take(last, axis=0), self.forest.sizes), costs
 
     def _unite(self, these: Ints, those: Ints) -> Bools:
@@ -107,7 +107,8 @@ class _Window:
         united[these] = united[those] = True
         groups = np.flatnonzero(united)
         places[groups] = np.arange(len(groups))
-        these, those, firsts = places[these], places[those], np.arange(len(groups))
+        these, those = places[these], places[those]
+        firsts: Ints = np.arange(len(groups))
         while len(these):
             firsts[np.maximum(these, those)] = np.minimum(these, those)
             firsts = tops(firsts)
