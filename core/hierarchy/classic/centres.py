@@ -18,6 +18,8 @@ from ...progress import Progress, stage
 from .search import nearest_points
 
 STEPS_BETWEEN_REPORTS = 64
+# BLAS would share a larger product out among threads, which on a busy computer mostly wait for each other.
+TILE_CELLS = 9000
 # In the table, whose coordinates lie within 1: the squared length of a merged cluster, and room for underflow.
 GONE, TINY = 1e30, 1e-35
 
@@ -72,6 +74,7 @@ class _Centres:
         self.places = np.zeros(2 * count, np.intp)
         self.rounding = 2 * (fields + 8) * float(np.finfo(np.float32).eps)
         self.factors = np.full(fields + 1, -0.5, np.float32)
+        self.tile_width = max(16, min(TILE_CELLS // (fields + 1), count // 8) // 16 * 16)
         self._pack(np.arange(count))
 
     def merge(self, one: int, other: int, share: float) -> int:
@@ -96,7 +99,7 @@ class _Centres:
         place = self.places[node]
         self.factors[:-1] = self.table[:-1, place]
         # x . y - |y|² / 2 is greatest for the nearest y.
-        scores = self.factors @ self.table[:, : place + 1]
+        scores = (self.factors @ self.tiles[: place // self.tile_width + 1]).ravel()[: place + 1]
         length, scores[place] = 2 * float(scores[place]), -GONE
         best = int(scores.argmax())
         score = float(scores[best])
@@ -119,8 +122,10 @@ class _Centres:
         self.scale = float(np.abs(local).max()) or 1.0
         local /= self.scale
         self.used = len(nodes)
-        self.nodes = np.append(nodes, np.zeros(len(nodes) // 16 + 16, np.intp))
+        tiles = (len(nodes) + len(nodes) // 16 + 16) // self.tile_width + 1
+        self.nodes = np.append(nodes, np.zeros(tiles * self.tile_width - len(nodes), np.intp))
         self.places[nodes] = np.arange(len(nodes))
         self.table = np.zeros((points.shape[1] + 1, len(self.nodes)), np.float32)
+        self.tiles = self.table.reshape(-1, tiles, self.tile_width).swapaxes(0, 1)
         self.table[:-1, : self.used] = local.T
         self.table[-1, : self.used] = np.einsum("ij,ij->i", local, local)

@@ -27,6 +27,7 @@ LEAF_SIZE = 32
 BLOCK_SIZE = 256
 FIRST_LEAVES = 32
 MOST_LEAVES = 64
+STACKED_TERMS = 2**18 // (LEAF_SIZE * BLOCK_SIZE)
 # Lengths whose squares are safe in single precision.
 SHORTEST, LONGEST = 1e-10, 1e15
 # Smaller squares lose their digits even in double precision.
@@ -193,7 +194,10 @@ class _Kernel:
             terms = np.ones((len(there) + 2, there.shape[1]), self.dtype)
             local = np.subtract(there, self.origin[:, None], out=terms[:-2], casting="same_kind")
             terms[-2] = np.einsum("ij,ij->j", local, local) + spreads
-            table = terms.T @ self.factors
+            # Products of one leaf each are too small for BLAS to share out among threads, which on a busy computer
+            # spend twenty times as long waiting for each other. On very many fields it would share out even those.
+            stack = len(leaves) if len(terms) <= STACKED_TERMS else 1
+            table = (terms.T.reshape(stack, -1, len(terms)) @ self.factors).reshape(there.shape[1], -1)
         else:
             table = search.targets.centres.cross_norms(np.ascontiguousarray(there.T), self.here)
             table *= table
