@@ -59,7 +59,7 @@ class _Rounds:
         self.bounds = forest.link_norms(space)
         # A bound is the true height between so many of the first members of each end, or more than that.
         self.rows: Ints = np.ones(len(self.bounds), np.intp)
-        self.columns = self.rows.copy()
+        self.columns: Ints = self.rows.copy()
         self.exact = np.ones(len(self.bounds), bool)
         self.tie_breaker = np.random.default_rng(0)
 
