@@ -27,6 +27,11 @@ def is_null(value: object) -> bool:
     return value is None or isinstance(value, QVariant)
 
 
+def without_null_variants(values: list[Any]) -> list[Any]:
+    """The values with None for NULL."""
+    return [None if is_null(value) else value for value in values] if QVariant in set(map(type, values)) else values
+
+
 def load_above(details: Any, level: int) -> None:
     """Order the layers that a run adds to the project. Before 3.32 they are stacked by name."""
     if _VERSION >= 33200:

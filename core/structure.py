@@ -36,7 +36,7 @@ class Structure:
         """`weak`, `moderate` or `clear`. The bounds 0.25 and 0.5 are Kaufman and Rousseeuw's."""
         if not self.silhouette > max(0.25, self.of_noise + 0.08):
             return "weak"
-        return "clear" if self.silhouette > 0.5 and not self.is_dominated else "moderate"
+        return "clear" if self.silhouette > 0.5 else "moderate"
 
 
 def assess(space: Space, labels: Ints, rivals: Graph | None = None) -> Structure:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem
 
 from ...core.arrays import Floats, Ints
 from ...core.colours import FIRST_COLOURS, cluster_colours
@@ -12,10 +11,9 @@ from ...core.neighbours.graph import Graph, between_groups
 from ...core.neighbours.rules import find_neighbours
 from ..applystyle import FIELD, OUTPUT_COPY, STYLE, STYLED
 from ..call import Call
-from ..layers.columns import versions
+from ..layers.columns import version_beside, versions
 from ..layers.destinations import layer_location
 from ..layers.features import NO_GEOMETRY, Features, field_index, read_features
-from ..layers.ground import ground_of
 from ..layers.numbers import read_numbers
 from ..layers.outputs import Outputs
 from ..layers.places import read_places
@@ -51,7 +49,7 @@ def _style_in_place(call: Call, outputs: Outputs, style: Style) -> None:
     layer = call.layer(STYLED)
     if layer is None:
         return
-    path = layer_location(layer).path
+    path = layer_location(layer.providerType(), layer.source()).path
     was_opened_by_path = call.context.temporaryLayerStore().mapLayer(layer.id()) is not None
     if path and was_opened_by_path and (problem := store_styles(layer.source(), path, [style])):
         call.warn(f"The style could not be stored with {path}: {problem}")
@@ -62,18 +60,18 @@ def _style_in_place(call: Call, outputs: Outputs, style: Style) -> None:
 def _build_style(call: Call, features: Features) -> Style:
     key, symbols = call[STYLE], Symbols(features.kind, len(features))
 
-    def find(usual_name: str, chosen: str = "") -> str:
+    def find(usual_name: str, chosen: str = "", beside: str = "") -> str:
         if chosen:
             return features.fields.at(field_index(features.fields, chosen)).name()
-        for name in versions(features.fields, usual_name)[:1]:
-            return name
+        if found := versions(features.fields, usual_name):
+            return version_beside(features.fields, usual_name, beside) if beside else found[0]
         raise ClusteringError(
             f"The style “{STYLE.options[key]}” needs the field {usual_name}, which “{features.layer_name}” lacks. "
             "Choose another style or field, or keep that field in the earlier steps."
         )
 
     def numbers(name: str) -> Floats:
-        return read_numbers(features, name, "point", call.check_cancelled)
+        return read_numbers(features, name, "point")
 
     if key in MEASURES:
         usual_name, build = MEASURES[key]
@@ -82,10 +80,12 @@ def _build_style(call: Call, features: Features) -> Style:
     field = find("PART" if key == "parts" else "CLUSTER_ID", call[FIELD])
     legend = _read_legend(call, features, symbols, field)
     if key == "hierarchy":
-        leaf_field = find("TREE_LEAF")
-        return hierarchy_style(legend, field, leaf_field, numbers(leaf_field), features.column(find("TREE_CODE")))
+        leaf_field = find("TREE_LEAF", beside=field)
+        return hierarchy_style(
+            legend, field, leaf_field, numbers(leaf_field), features.column(find("TREE_CODE", beside=field))
+        )
     if key == "stability":
-        core_field = find("CORE_ID")
+        core_field = find("CORE_ID", beside=field)
         return core_style(legend, field, core_field, ~np.isnan(numbers(core_field)))
     if key == "neurons":
         return neuron_style(legend, field, find("SIDES"))
@@ -93,22 +93,26 @@ def _build_style(call: Call, features: Features) -> Style:
 
 
 def _read_legend(call: Call, features: Features, symbols: Symbols, field: str) -> Legend:
-    labels, names = read_categories(features, field)
-    column = features.column(field)
-    present, firsts = np.unique(labels, return_index=True)
-    values = [column[row] for row in firsts[present >= 0].tolist()]
-    touching = _touching(call, features, labels, len(names)) if len(names) > len(FIRST_COLOURS) else None
-    return Legend(symbols, labels, values, cluster_colours(len(names), touching))
+    labels, _ = read_categories(features, field)
+    # The renderer tells "A" from "A ", so the legend must too.
+    cells = [None if label < 0 else cell for label, cell in zip(labels.tolist(), features.column(field))]
+    ranks = dict(zip(cells, labels.tolist()))
+    values = sorted((cell for cell in ranks if cell is not None), key=ranks.__getitem__)
+    positions = {value: position for position, value in enumerate(values)}
+    labels = np.array([positions.get(cell, -1) for cell in cells])
+    touching = _touching(call, features, labels, len(values)) if len(values) > len(FIRST_COLOURS) else None
+    return Legend(symbols, labels, values, cluster_colours(len(values), touching))
 
 
 def _touching(call: Call, features: Features, labels: Ints, count: int) -> Graph | None:
     progress = call.stage("Finding neighbours", 0.5)
-    places = read_places(features, call.check_cancelled)
+    places = read_places(features, call.context, call.check_cancelled)
     rows = np.flatnonzero(places.located & (labels >= 0))
     if len(rows) < 2:
         return None
-    ground = ground_of(QgsCoordinateReferenceSystem(), call.context.transformContext(), places.shapes)
-    return between_groups(find_neighbours(places.of(rows), ground, "automatic", progress=progress), labels[rows], count)
+    return between_groups(
+        find_neighbours(places.of(rows), places.ground, "automatic", progress=progress), labels[rows], count
+    )
 
 
 def _medoid_field(features: Features, legend: Legend) -> str:

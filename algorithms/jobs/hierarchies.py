@@ -75,5 +75,7 @@ def check_cut_fits(study: Study) -> None:
 def _publish(outputs: Outputs, result: Clustering) -> None:
     write_layers(outputs, result)
     if result.tree is not None and result.study.call[OUTPUT_TREE]:
+        if not len(result.tree.merges):
+            result.study.call.warn("No feature has a neighbour, so nothing merged and the tree is empty.")
         write_tree(outputs, result.study, result.tree)
     finish(outputs, result)

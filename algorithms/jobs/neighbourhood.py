@@ -11,7 +11,6 @@ import numpy as np
 from ...core.arrays import Ints, by_size
 from ...core.errors import ClusteringError
 from ...core.neighbours.graph import Graph, from_links, parts
-from ...core.neighbours.ground import Ground
 from ...core.neighbours.islands import joining_links
 from ...core.neighbours.near_misses import suggest_tolerance
 from ...core.neighbours.rules import CONTACT_RULES, find_neighbours, resolve_rule
@@ -19,7 +18,6 @@ from ...core.neighbours.weights import declared_id_field, read_weights
 from ...core.progress import Progress, stage
 from ..call import Call
 from ..layers.features import Features
-from ..layers.ground import ground_of
 from ..layers.places import Places
 from ..parameters.neighbours import BAND, ID_FIELD, ISLANDS, NEAREST, NEIGHBOURS, TOLERANCE, WEIGHTS_FILE
 from ..wording import counted, figure, listed
@@ -51,10 +49,6 @@ class Neighbourhood:
     @property
     def cluster_floor(self) -> int:
         return self.part_count if self.added is None else 1
-
-    @property
-    def ground(self) -> Ground:
-        return ground_of(self.features.crs, self.call.context.transformContext(), self.places.shapes)
 
     @property
     def unit(self) -> str:
@@ -98,7 +92,7 @@ class Neighbourhood:
                 )
         if self.rule in CONTACT_RULES:
             shapes = self.places.of(self.rows)
-            if misses := suggest_tolerance(self.natural, shapes, self.ground, self.rule, call.check_cancelled):
+            if misses := suggest_tolerance(self.natural, shapes, self.places.ground, self.rule, call.check_cancelled):
                 hints += (
                     f"Parts nearly touch in {counted(misses.count, 'place')}, with gaps of up to "
                     f"{figure(misses.gap)} {self.unit}; a tolerance (TOLERANCE) of {misses.tolerance:g} would close "
@@ -120,7 +114,7 @@ def link_features(call: Call, features: Features, places: Places, rows: Ints, pr
                 f"Detached parts are linked by their places, but {features.mention(row)} has no geometry. "
                 "Keep the parts apart, or link them in the weights file."
             )
-        joins = joining_links(natural, places.of(rows), neighbourhood.ground, stage(progress, 0.8))
+        joins = joining_links(natural, places.of(rows), neighbourhood.places.ground, stage(progress, 0.8))
         neighbourhood.added = from_links(len(rows), *joins)
     return neighbourhood
 
@@ -132,7 +126,7 @@ def report_neighbours(neighbourhood: Neighbourhood) -> None:
             call.warn(f"“{parameter.label}” is set, but these neighbours do not use it.")
     if call[WEIGHTS_FILE] and neighbourhood.rule != "file":
         call.warn("A weights file is given but not used. To use it, set “Neighbours” to “Weights file”.")
-    if neighbourhood.rule in ("thiessen", "nearest") and not neighbourhood.ground.is_measurable:
+    if neighbourhood.rule in ("thiessen", "nearest") and not neighbourhood.places.ground.is_measurable:
         call.warn("The coordinates do not fit the layer's CRS, so they are taken as plane coordinates. Check the CRS.")
     call.log(f"Neighbours: {neighbourhood.describe()}.")
 
@@ -148,10 +142,9 @@ def require_geometry(features: Features, places: Places) -> None:
 def _by_rule(call: Call, features: Features, places: Places, rows: Ints, progress: Progress) -> Graph:
     if call[NEIGHBOURS] == "file":
         return _from_file(call, features, progress)[rows][:, rows]
-    ground = ground_of(features.crs, call.context.transformContext(), places.shapes)
     return find_neighbours(
         places.of(rows),
-        ground,
+        places.ground,
         call[NEIGHBOURS],
         band=call[BAND],
         nearest=call[NEAREST],

@@ -28,7 +28,7 @@ from .neighbourhood import Neighbourhood, link_features, report_neighbours, requ
 
 def run_neighbours(call: Call, outputs: Outputs) -> None:
     features = read_features(call, INPUT, call.stage("Reading features", 0.1), [call[ID_FIELD]])
-    places = read_places(features, call.stage("Reading geometries", 0.05))
+    places = read_places(features, call.context, call.stage("Reading geometries", 0.05))
     require_geometry(features, places)
     rows = np.arange(len(features)) if call[NEIGHBOURS] == "file" else np.flatnonzero(places.located)
     neighbourhood = link_features(call, features, places, rows, call.stage("Finding neighbours", 0.15))
@@ -74,11 +74,11 @@ def _write_links(outputs: Outputs, neighbourhood: Neighbourhood, ids: list[Any])
     added = (neighbourhood.part_labels[these] != neighbourhood.part_labels[those]).astype(float)
     order = np.argsort(added, kind="stable")  # drawn last, so on top
     these, those, added = neighbourhood.rows[these[order]], neighbourhood.rows[those[order]], added[order]
-    anchors = neighbourhood.places.anchors()
+    starts, ends = neighbourhood.places.link_ends(these, those)
     drawn = neighbourhood.places.located[these] & neighbourhood.places.located[those]
     metres = np.full(len(these), np.nan)
     try:
-        metres[drawn] = neighbourhood.ground.distances(anchors[these[drawn]], anchors[those[drawn]])
+        metres[drawn] = neighbourhood.places.ground.distances(starts[drawn], ends[drawn])
     except ClusteringError as error:
         neighbourhood.call.warn(f"METRES is left empty. {error}")
     columns = [
@@ -88,5 +88,5 @@ def _write_links(outputs: Outputs, neighbourhood: Neighbourhood, ids: list[Any])
         Column("ADDED", int, added),
     ]
     crs = neighbourhood.features.crs
-    outputs.create(OUTPUT_LINKS, QgsWkbTypes.Type.LineString, crs, segments(anchors[these], anchors[those]), columns)
+    outputs.create(OUTPUT_LINKS, QgsWkbTypes.Type.LineString, crs, segments(starts, ends), columns)
     outputs.style(OUTPUT_LINKS, link_style(Symbols(LINES, len(these)), "ADDED", added))

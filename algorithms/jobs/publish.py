@@ -87,7 +87,7 @@ def write_groups(
         Column("SIZE", int, np.bincount(labels[inside], minlength=count)),
         *(_typical(variable, variable.values[inside], labels[inside], count) for variable in study.table.variables),
     ]
-    geometries = dissolved(features, study.table.rows[inside], labels[inside], count, study.call.check_cancelled)
+    geometries = dissolved(features, study.table.rows[inside], labels[inside], count)
     name = outputs.create(sink, dissolved_type(features), features.crs, geometries, columns)[0]
     legend = Legend(Symbols(features.kind, len(features)), labels[inside], range(1, count + 1), colours)
     outputs.style(sink, cluster_style(legend, name))
@@ -119,8 +119,9 @@ def _columns(result: Clustering) -> list[Column]:
         Column("MARGIN", float, margins.margin),
     ]
     if tree is not None:
-        columns.append(Column("TREE_CODE", str, tree.codes[: len(study)]))
-        columns.append(Column("TREE_LEAF", int, tree.starts[: len(study)] + 1))
+        leaves = Column("TREE_LEAF", int, tree.starts[: len(study)] + 1)
+        study.call.check_cancelled()
+        columns += [Column("TREE_CODE", str, tree.codes[: len(study)]), leaves]
     if result.medoids is not None:
         columns.append(Column("IS_MEDOID", int, np.bincount(result.medoids, minlength=len(study))))
     columns += result.own_columns

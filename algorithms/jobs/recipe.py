@@ -102,7 +102,7 @@ class Recipe:
             values = variable.values
             allowed = np.sqrt(len(values)) * (1e-7 * values.std() + 1e-13 * np.abs(values).max())
             if abs(_checksum(values, positions) - field["checksum"]) > allowed:
-                return variable.name
+                return f"“{variable.name}”"
         return ""
 
 

@@ -61,7 +61,7 @@ def _sizes(study: Study) -> Floats | None:
     name = study.call[SIZE_FIELD]
     if not name:
         return None
-    sizes = read_numbers(study.features, name, study.call[DECIMAL_MARK], study.call.check_cancelled)[study.table.rows]
+    sizes = read_numbers(study.features, name, study.call[DECIMAL_MARK])[study.table.rows]
     unusable = np.flatnonzero(~(sizes >= 0))
     if len(unusable):
         raise ClusteringError(

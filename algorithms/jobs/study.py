@@ -38,7 +38,7 @@ class Study:
     @property
     def places(self) -> Places:
         if self.known_places is None:
-            self.known_places = read_places(self.features, self.call.check_cancelled)
+            self.known_places = read_places(self.features, self.call.context, self.call.check_cancelled)
         return self.known_places
 
     @property
@@ -65,18 +65,24 @@ class Study:
 
 def read_study(call: Call, contiguous: bool, needed: Sequence[str] = ()) -> Study:
     features = read_features(call, INPUT, call.stage("Reading features", 0.12), [*call[FIELDS], *needed])
-    study = prepare_study(call, features, contiguous)
-    if contiguous:
-        study.link()
+    if not contiguous:
+        return prepare_study(call, features, {})
+    places = read_places(features, call.context, call.stage("Reading geometries", 0.06))
+    excluded = {}
+    if call[NEIGHBOURS] != "file":
+        require_geometry(features, places)
+        excluded = dict.fromkeys(np.flatnonzero(~places.located).tolist(), "no geometry")
+    if excluded:
+        call.warn(f"Left out for having no geometry: {counted(len(excluded), 'feature')}.")
+    study = prepare_study(call, features, excluded)
+    study.known_places = places
+    study.link()
     return study
 
 
-def prepare_study(call: Call, features: Features, contiguous: bool) -> Study:
-    places = None
-    if contiguous and call[NEIGHBOURS] != "file":
-        places = read_places(features, call.stage("Reading geometries", 0.06))
-        require_geometry(features, places)
-    table = read_table(call, features, places.located if places else None, call.stage("Reading values", 0.06))
+def prepare_study(call: Call, features: Features, excluded: dict[int, str]) -> Study:
+    """`excluded` has the rows that are left out whatever their values, with the reasons."""
+    table = read_table(call, features, excluded, call.stage("Reading values", 0.06))
     scaled = scale_variables(call, table.variables)
     undefined = directionless_rows(scaled, call[DISTANCE])
     if undefined.any():
@@ -86,13 +92,15 @@ def prepare_study(call: Call, features: Features, contiguous: bool) -> Study:
                 f"For nearly every feature, {reason}. Add fields that vary, or choose another distance."
             )
         call.warn(f"Left out: {counted(int(undefined.sum()), 'feature')} for each of which {reason}.")
-        table, scaled = table.without(undefined, reason), scaled[~undefined]
+        return prepare_study(call, features, table.without(undefined, reason).reasons)
+    if call[DISTANCE] in ("pearson", "spearman") and len(table.variables) == 2:
+        call.warn("Over two fields a correlation is only ever 1 or -1. Add fields, or choose another distance.")
     if call[DISTANCE] == "mahalanobis":
         _warn_about_mahalanobis(call, table.variables, scaled)
     space = make_space(call, table.variables, scaled)
     if len(table.numeric) < len(table.variables):
         scaled = space.points  # categories have no scale but Gower's
-    return Study(call, features, table, scaled, space, known_places=places)
+    return Study(call, features, table, scaled, space)
 
 
 def scale_variables(call: Call, variables: Sequence[Variable]) -> Floats:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import isnan
+
 import numpy as np
 from qgis.core import QgsGeometry, QgsPoint, QgsWkbTypes
 
@@ -12,6 +14,7 @@ from ..layers.columns import Column, numbered, versions
 from ..layers.features import NO_GEOMETRY, POINTS, Features
 from ..layers.numbers import read_numbers
 from ..layers.outputs import Outputs
+from ..layers.places import beside
 from ..parameters.outputs import OUTPUT_TREE
 from ..styles.measures import greys
 from ..styles.storage import Style
@@ -26,21 +29,33 @@ def write_tree(outputs: Outputs, study: Study, tree: Tree) -> None:
     leaves, steps = tree.n_leaves, len(tree.merges)
     ids = np.concatenate([tree.starts[:leaves], np.arange(leaves, tree.n_nodes)]) + 1
     numbers = (np.arange(1, steps + 1), *ids[tree.children].T, tree.heights, tree.sizes[leaves:])
-    has_places = study.features.kind != NO_GEOMETRY
-    anchors = study.places.anchors()[study.table.rows] if has_places else np.full((leaves, 2), np.nan)
-    located = ~np.isnan(anchors[:, :1])
-    means = tree.node_means(np.hstack([np.nan_to_num(anchors), located, study.table.numbers()]))[leaves:]
+    centres = _centres(study, tree)
+    study.call.check_cancelled()
+    means = tree.node_means(study.table.numbers())[leaves:]
+    study.call.check_cancelled()
     pieces = Recipe.of(study, tree).pieces()
     columns = [
         *(Column(name, float if name == "HEIGHT" else int, values) for name, values in zip(MERGE_FIELDS, numbers)),
         Column("TREE_CODE", str, tree.codes[leaves:]),
         *(Column(numbered("RECIPE", n), str, [piece, *[None] * (steps - 1)]) for n, piece in enumerate(pieces, 1)),
-        *(Column(variable.name, float, mean) for variable, mean in zip(study.table.numeric, means[:, 3:].T)),
+        *(Column(variable.name, float, mean) for variable, mean in zip(study.table.numeric, means.T)),
     ]
-    centres = (QgsGeometry(QgsPoint(x / share, y / share)) if share else None for x, y, share in means[:, :3].tolist())
-    wkb_type = QgsWkbTypes.Type.Point if has_places else QgsWkbTypes.Type.NoGeometry
-    outputs.create(OUTPUT_TREE, wkb_type, study.features.crs, centres, columns)
+    points = (None if isnan(x) else QgsGeometry(QgsPoint(x, y)) for x, y in centres.tolist())
+    wkb_type = QgsWkbTypes.Type.NoGeometry if study.features.kind == NO_GEOMETRY else QgsWkbTypes.Type.Point
+    outputs.create(OUTPUT_TREE, wkb_type, study.features.crs, points, columns)
     outputs.style(OUTPUT_TREE, Style("Merge height", greys(Symbols(POINTS, steps), "HEIGHT", tree.heights)))
+
+
+def _centres(study: Study, tree: Tree) -> Floats:
+    """The mean place of each merge's members; NaN if none has a geometry."""
+    anchors, period = study.places.anchors()[study.table.rows], study.places.ground.period
+    if period:
+        # A layer that straddles the antimeridian is averaged as one piece.
+        middle = np.angle(np.nansum(np.exp(2j * np.pi * anchors[:, 0] / period))) * period / (2 * np.pi)
+        moved = beside(anchors, np.array([middle, 0.0]), period)
+        anchors = moved if np.nanmax(np.abs(moved[:, 0] - middle), initial=0.0) < period / 4 else anchors
+    means = tree.node_means(np.column_stack([np.nan_to_num(anchors), ~np.isnan(anchors[:, 0])]))[tree.n_leaves :]
+    return means[:, :2] / np.where(means[:, 2:] > 0, means[:, 2:], np.nan)
 
 
 def read_recipe(saved: Features) -> Recipe:
@@ -51,7 +66,8 @@ def read_recipe(saved: Features) -> Recipe:
             f"“{saved.layer_name}” is not a tree: it has no field {absent[0]}. Choose the Tree output of a "
             "hierarchical tool, with all its fields."
         )
-    pieces = [next(filter(None, saved.column(name)), "") for name in names]
+    first_merge = saved.items[int(np.argmin(np.nan_to_num(read_numbers(saved, "STEP", "point"), nan=np.inf)))]
+    pieces = [first_merge[name] for name in names]
     return Recipe.from_pieces([piece for piece in pieces if isinstance(piece, str)])
 
 

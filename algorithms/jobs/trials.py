@@ -49,6 +49,11 @@ class Trials:
             f"the highest {deciding_index(self.space, contiguous)} from {self.counts[0]} to {self.counts[-1]}"
         )
         call.log(f"Chose {count} clusters, which give {self.chosen_by}.")
+        if count == self.counts[-1] > self.counts[0]:
+            call.warn(
+                f"The fit was still rising at {count} clusters, the most that were tried, so no natural number stands "
+                "out. Set the number that suits your purpose."
+            )
         return count
 
 

@@ -18,9 +18,8 @@ STROKE = 0.29
 
 def strokes(places: Places, these: Ints, those: Ints) -> tuple[Floats, Floats]:
     """The ends of a short line across the middle of each link."""
-    anchors = places.anchors()
-    middles = (anchors[these] + anchors[those]) / 2
-    across = (anchors[those] - anchors[these])[:, ::-1] * [-STROKE, STROKE]
+    starts, ends = places.link_ends(these, those)
+    middles, across = (starts + ends) / 2, (ends - starts)[:, ::-1] * [-STROKE, STROKE]
     return middles - across, middles + across
 
 

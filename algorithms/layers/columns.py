@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from qgis.core import QgsField, QgsFields
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ...core.arrays import Floats, Ints
 from ..compat import new_field
@@ -63,6 +64,8 @@ def label_column(name: str, values: Sequence[Any], picks: Ints) -> Column:
 def as_text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.15g}" if np.isfinite(value) else ""
+    if isinstance(value, (QDate, QDateTime, QTime)):
+        return value.toString(Qt.DateFormat.ISODate)
     return "" if value is None else str(value).strip()
 
 
@@ -97,9 +100,15 @@ def free_names(wanted: Sequence[str], taken: Iterable[str], short: bool = False)
 
 def versions(fields: QgsFields, name: str) -> list[str]:
     """The fields that runs have written under this name or a numbered form of it, the latest first."""
-    by_lower_case = {other.lower(): other for other in fields.names()}
-    forms = (numbered(name, number).lower() for number in range(99, 0, -1))
-    return [by_lower_case[form] for form in forms if form in by_lower_case]
+    forms = {numbered(name, number).lower() for number in range(1, 100)}
+    return [other for other in reversed(fields.names()) if other.lower() in forms]
+
+
+def version_beside(fields: QgsFields, name: str, other_field: str) -> str:
+    """The version of `name` from the run that wrote `other_field`, which comes before it; "" if there is none."""
+    found = versions(fields, name)
+    later = [field for field in found if fields.indexOf(field) > fields.indexOf(other_field)]
+    return later[-1] if later else next(iter(found), "")
 
 
 def _clipped(name: str, size: int) -> str:

@@ -23,18 +23,16 @@ def dissolved_type(features: Features) -> Any:
     return multipart.get(features.kind, types.NoGeometry)
 
 
-def dissolved(
-    features: Features, rows: Ints, labels: Ints, count: int, tick: Callable[[], object]
-) -> Iterator[QgsGeometry | None]:
+def dissolved(features: Features, rows: Ints, labels: Ints, count: int) -> Iterator[QgsGeometry | None]:
     wanted = QgsWkbTypes.geometryType(dissolved_type(features))
     for group in members(labels, count):
-        geometries = [flat(geometry) for row in rows[group].tolist() if (geometry := features.items[row].geometry())]
-        geometries = [geometry for geometry in geometries if geometry.type() == wanted and not geometry.isEmpty()]
-        tick()
+        geometries = [flat(geometry) for _, geometry in features.geometries(rows[group]) if geometry.type() == wanted]
         if not geometries:
             yield None
             continue
-        whole = _union(geometries, tick) if features.kind == POLYGONS else QgsGeometry.collectGeometry(geometries)
+        whole = (
+            _union(geometries, features.tick) if features.kind == POLYGONS else QgsGeometry.collectGeometry(geometries)
+        )
         whole.convertToMultiType()
         yield whole
 

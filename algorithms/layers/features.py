@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from qgis.core import (
@@ -10,17 +12,20 @@ from qgis.core import (
     QgsFeature,
     QgsFeatureRequest,
     QgsFields,
+    QgsGeometry,
     QgsProcessingFeatureSource,
     QgsWkbTypes,
 )
 
+from ...core.arrays import Ints, blocks
 from ...core.errors import ClusteringError
 from ...core.progress import Progress
 from ..call import Call
-from ..compat import is_null
+from ..compat import is_null, without_null_variants
 from ..parameters.kinds import Source
 from ..parameters.outputs import LABEL_FIELD
 from ..wording import listed
+from .columns import as_text
 
 PROGRESS_EVERY = 2048
 POINTS, LINES, POLYGONS, NO_GEOMETRY = "point", "line", "area", "row"
@@ -43,6 +48,7 @@ class Features:
     crs: QgsCoordinateReferenceSystem
     layer_name: str
     label_field: str
+    tick: Callable[[], object]  # long passes over the features call it, and it raises on cancel
 
     def __len__(self) -> int:
         return len(self.items)
@@ -57,14 +63,27 @@ class Features:
 
     def column(self, name: str) -> list[Any]:
         """A field's values, with None for NULL."""
-        index = field_index(self.fields, name)
-        return [None if is_null(value := item.attribute(index)) else value for item in self.items]
+        cell_of = itemgetter(field_index(self.fields, name))
+        column: list[Any] = []
+        for block in blocks(len(self), 1, 16 * PROGRESS_EVERY):
+            self.tick()
+            column += without_null_variants(list(map(cell_of, self.items[block])))
+        return column
+
+    def geometries(self, rows: Ints) -> Iterator[tuple[int, QgsGeometry]]:
+        """Those of the rows that have a geometry, each with it."""
+        for done, row in enumerate(rows.tolist()):
+            if done % PROGRESS_EVERY == 0:
+                self.tick()
+            geometry = self.items[row].geometry()
+            if not geometry.isEmpty():
+                yield row, geometry
 
     def label(self, row: int) -> str:
         """The feature's name, or else its id."""
         item = self.items[row]
         name = item.attribute(field_index(self.fields, self.label_field)) if self.label_field else None
-        return str(item.id() if is_null(name) else name)
+        return as_text(item.id() if is_null(name) else name)
 
     def mention(self, row: int) -> str:
         """The feature as a message names it."""
@@ -90,7 +109,8 @@ def read_features(call: Call, parameter: Source, progress: Progress, needed: lis
         )
     # A selection arrives in any order. Unsaved features have ids -1, -2, ... and belong at the end.
     items.sort(key=lambda item: fid if (fid := item.id()) >= 0 else 2**63 - fid)
-    return Features(items, source.fields(), source.wkbType(), source.sourceCrs(), source.sourceName(), label_field)
+    description = source.fields(), source.wkbType(), source.sourceCrs(), source.sourceName()
+    return Features(items, *description, label_field, call.check_cancelled)
 
 
 def field_index(fields: QgsFields, name: str, hint: str = "") -> int:

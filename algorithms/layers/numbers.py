@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from itertools import filterfalse
 from math import nan
 from typing import Any
 
@@ -27,15 +28,13 @@ class WordsError(ClusteringError):
     """The field holds words, not numbers."""
 
 
-def read_numbers(
-    features: Features, name: str, decimal_mark: str = "automatic", tick: Callable[[], object] = lambda: None
-) -> Floats:
-    """A field's values, with NaN where they are missing or infinite. `tick` is called now and then."""
+def read_numbers(features: Features, name: str, decimal_mark: str) -> Floats:
+    """A field's values, with NaN where they are missing or infinite."""
     column = features.column(name)
     kinds = set(map(type, column)) - {type(None)}
-    if kinds == {str}:
-        numbers = _parse(features, name, column, decimal_mark, tick)
-        values = np.array([numbers.get(text, nan) for text in column])
+    if str in kinds and kinds <= {str, int, float}:  # a JSON field can mix them
+        numbers = _parse(features, name, column, decimal_mark)
+        values = np.array([numbers.get(cell, nan) if isinstance(cell, str) else cell for cell in column], float)
     elif kinds <= {int, float, bool}:
         values = np.array(column, float)
     else:
@@ -48,17 +47,17 @@ def read_numbers(
     return values
 
 
-def _parse(
-    features: Features, name: str, column: list[Any], decimal_mark: str, tick: Callable[[], object]
-) -> dict[str, float]:
+def _parse(features: Features, name: str, column: list[Any], decimal_mark: str) -> dict[str, float]:
     """The number that each text with a digit stands for, under the one reading that fits them all."""
-    distinct = [text for text in dict.fromkeys(column) if text and not text.isspace()]
+    distinct = [text for text in dict.fromkeys(column) if isinstance(text, str) and text.strip()]
     texts = list(filter(_DIGIT.search, distinct))
-    words = [text for text in distinct if not _DIGIT.search(text) and any(map(str.isalpha, text))]
-    if words and (not texts or len(words) > max(len(texts), MOST_MISSING_MARKS)):
+    features.tick()
+    words = [text for text in filterfalse(_DIGIT.search, distinct) if any(map(str.isalpha, text))]
+    numeric = len(texts) or sum(isinstance(cell, (int, float)) for cell in column)
+    if words and (not numeric or len(words) > max(numeric, MOST_MISSING_MARKS)):
         raise _words_error(name, words[0])
     marks = list(_LOCALES) if decimal_mark == "automatic" else [decimal_mark]
-    readings = [_read_while_possible(texts, mark, tick) for mark in marks]
+    readings = [_read_while_possible(texts, mark, features.tick) for mark in marks]
     whole = [reading for reading in readings if len(reading) == len(texts)]
     if not whole:
         stray = texts[max(map(len, readings))]
@@ -98,7 +97,7 @@ def _unreadable_error(
     features: Features, name: str, texts: list[str], stray: str, row: int, marks: list[str]
 ) -> ClusteringError:
     def is_number(text: str) -> bool:
-        return any(_read_while_possible([text], mark, lambda: None) for mark in _LOCALES)
+        return any(_read_while_possible([text], mark, features.tick) for mark in _LOCALES)
 
     if not any(map(is_number, texts[:100])) and any(map(str.isalpha, stray)):
         return _words_error(name, stray)

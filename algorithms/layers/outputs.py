@@ -31,16 +31,25 @@ from ..compat import load_above
 from ..parameters.kinds import FileSink, Parameter, Result, Sink
 from ..styles.storage import Style, set_styles, store_styles
 from .columns import Column, free_names
-from .destinations import SHAPEFILE_PARTS, Location, check_destinations, destination_location
+from .destinations import (
+    DATABASE_FILES,
+    SHAPEFILE_PARTS,
+    Location,
+    check_destinations,
+    destination_location,
+    input_locations,
+)
 from .features import PROGRESS_EVERY, Features
 
 # Formats with a key column of their own, and what they call it and the geometry.
 _OWN_COLUMNS = {".gpkg": ("fid", "geom"), ".sqlite": ("ogc_fid", "GEOMETRY")}
+_FAITHFUL_OPTIONS = {".sqlite": ["LAUNDER=NO"], ".fgb": ["SPATIAL_INDEX=NO"]}
 
 
 class Outputs:
     def __init__(self, call: Call, parameters: Sequence[Parameter[Any]]) -> None:
-        check_destinations(call, parameters)
+        self._inputs = input_locations(call, parameters)
+        check_destinations(call, parameters, self._inputs)
         self.results: dict[str, Any] = {}
         self._call = call
         self._written: dict[str, Location] = {}
@@ -61,15 +70,15 @@ class Outputs:
         """Write every input feature with our columns after its own. Returns the name that each column got."""
         progress = self._call.stage(f"Writing {sink.label.lower()}", 0.4)
         fields, names = self._fields(sink, features.fields, columns)
-        first, added = features.fields.count(), range(features.fields.count(), fields.count())
+        added = range(features.fields.count(), fields.count())
 
         def extended() -> Iterator[QgsFeature]:
             for item, cells in zip(features.items, _rows(columns, len(features), progress)):
                 feature = QgsFeature(item)
-                feature.resizeAttributes(first + len(added))
+                feature.resizeAttributes(added.stop)
                 for index, cell in zip(added, cells):
                     if cell is not None:
-                        feature.setAttribute(index, cell)
+                        feature[index] = cell
                 yield feature
 
         self._write(sink, fields, features.wkb_type, features.crs, extended(), features)
@@ -124,7 +133,7 @@ class Outputs:
     def apply_styles(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None) -> dict[str, Any]:
         for level, (destination, styles) in enumerate(self._styles.items()):
             location = self._written[destination]
-            if location.path and (problem := store_styles(destination, location.path, styles)) and feedback:
+            if (problem := self._store(destination, location, styles)) and feedback:
                 feedback.pushWarning(f"The style could not be stored with {destination}: {problem}")
             will_load = context.willLoadLayerOnCompletion(destination)
             if will_load:
@@ -136,6 +145,14 @@ class Outputs:
         results = self.results
         self.__dict__.clear()  # the dialog keeps the tool, which must not keep the source open
         return results
+
+    def _store(self, destination: str, location: Location, styles: list[Style]) -> str:
+        if location.path is None:
+            return ""
+        shares_a_name = any(other.style_file == location.style_file for _, other in self._inputs)
+        if shares_a_name and location.suffix not in DATABASE_FILES:
+            return f"{location.style_file} would be the input's style too. Give the output another name."
+        return store_styles(destination, location.path, styles)
 
     def _fields(self, sink: Sink, own: QgsFields, columns: Sequence[Column]) -> tuple[QgsFields, list[str]]:
         short = destination_location(self._call, sink).suffix in SHAPEFILE_PARTS
@@ -163,12 +180,16 @@ class Outputs:
         call = self._call
         location = destination_location(call, parameter)
         if location.path and not location.path.exists():
+            with suppress(OSError):  # the sink's own error says more
+                location.path.parent.mkdir(parents=True, exist_ok=True)
             location = replace(location, table="")  # we make the file, so all of it is ours to remove
         given = {**call.given, parameter.name: call.given.get(parameter.name) or call[parameter]}
         options = _layer_options(location, fields, source)
         sink, destination = call.tool.parameterAsSink(
             given, parameter.name, call.context, fields, wkb_type, crs, QgsFeatureSink.SinkFlags(), {}, [], options
         )
+        if location.path:  # some formats add an ending of their own
+            location = replace(location, path=Path(destination.partition("|")[0]))
         self._written[destination] = location
         self.results[parameter.name] = destination
         try:
@@ -176,8 +197,8 @@ class Outputs:
                 if not sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
                     which = source.mention(row) if source else f"row {row + 1}"
                     raise ClusteringError(
-                        f"“{parameter.label}” could not take {which}: {sink.lastError()} Check the free disk space, "
-                        "or choose another format, such as GeoPackage."
+                        f"“{parameter.label}” could not take {which}: {sink.lastError()} Correct or remove that "
+                        "feature, drop the field at fault, or try another format. The disk may also be full."
                     )
             if not sink.flushBuffer():
                 raise ClusteringError(f"“{parameter.label}” could not be written: {sink.lastError()}")
@@ -201,12 +222,13 @@ def _rows(columns: Sequence[Column], count: int, progress: Progress) -> Iterator
 
 
 def _layer_options(location: Location, fields: QgsFields, source: Features | None) -> list[str]:
-    """Moves the format's key and geometry columns out of the way of fields that have their names."""
+    """What a format needs to keep the features' order and the fields' names and values."""
+    options = list(_FAITHFUL_OPTIONS.get(location.suffix, ()))
     if location.suffix not in _OWN_COLUMNS:
-        return []
+        return options
     key, geometry = _OWN_COLUMNS[location.suffix]
     free_key, free_geometry = free_names([key, geometry], fields.names())
-    options = [f"GEOMETRY_NAME={free_geometry}"] if free_geometry != geometry else []
+    options += [f"GEOMETRY_NAME={free_geometry}"] if free_geometry != geometry else []
     if free_key != key and not (source and source.fields.lookupField(key) >= 0 and _can_be_key(source.column(key))):
         options.append(f"FID={free_key}")
     return options

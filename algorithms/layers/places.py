@@ -7,18 +7,21 @@ from dataclasses import dataclass
 from math import isnan
 
 import numpy as np
-from qgis.core import QgsGeometry, QgsLineString, QgsWkbTypes
+from qgis.core import QgsGeometry, QgsLineString, QgsProcessingContext, QgsWkbTypes
 
 from ...core.arrays import Bools, Floats, Ints, blocks
+from ...core.neighbours.ground import Ground
 from ...core.neighbours.shapes import Shapes
-from ...core.progress import Progress, stage
-from .features import PROGRESS_EVERY, Features
+from ...core.progress import Progress
+from .features import Features
+from .ground import ground_of
 
 
 @dataclass(frozen=True)
 class Places:
     located: Bools  # for every feature, whether it has a usable geometry
     shapes: Shapes  # of those that have
+    ground: Ground
     tick: Progress  # cancels work that is done only on demand
 
     def of(self, rows: Ints) -> Shapes:
@@ -34,30 +37,37 @@ class Places:
             anchors[self.located] = self.shapes.find_anchors(self.tick)
         return anchors
 
+    def link_ends(self, these: Ints, those: Ints) -> tuple[Floats, Floats]:
+        """The anchors at both ends of links, which cross the antimeridian where that is the short way."""
+        anchors = self.anchors()
+        return anchors[these], beside(anchors[those], anchors[these], self.ground.period)
 
-def read_places(features: Features, progress: Progress) -> Places:
+
+def read_places(features: Features, context: QgsProcessingContext, progress: Progress) -> Places:
     may_curve = QgsWkbTypes.isCurvedType(features.wkb_type) or QgsWkbTypes.flatType(features.wkb_type) in (
         QgsWkbTypes.Type.Unknown,
         QgsWkbTypes.Type.GeometryCollection,
     )
     located = np.zeros(len(features), bool)
     blobs = []
-    for row, item in enumerate(features.items):
-        geometry = item.geometry()
-        if not geometry.isEmpty():
-            located[row] = True
-            blobs.append((straightened(geometry) if may_curve else geometry).asWkb().data())
-        if row % PROGRESS_EVERY == 0:
-            progress(0.7 * row / len(features))
-    shapes = Shapes.from_wkb(blobs, stage(progress, 0.7))
+    for row, geometry in features.geometries(np.arange(len(features))):
+        located[row] = True
+        blobs.append((straightened(geometry) if may_curve else geometry).asWkb().data())
+    shapes = Shapes.from_wkb(blobs, progress)
     located[located] = shapes.usable
     usable = shapes if shapes.usable.all() else shapes.take(np.flatnonzero(shapes.usable))
-    return Places(located, usable, progress)
+    return Places(located, usable, ground_of(features.crs, context.transformContext(), usable), progress)
 
 
 def straightened(geometry: QgsGeometry) -> QgsGeometry:
     """A copy with any curves turned into short straight segments."""
     return QgsGeometry(geometry.constGet().segmentize())
+
+
+def beside(places: Floats, references: Floats, period: float) -> Floats:
+    """The places, moved once round the Earth where that brings them nearer to their references."""
+    turns = np.round((references[..., :1] - places[..., :1]) / period) if period else 0.0
+    return places + turns * np.array([period, 0.0])
 
 
 def segments(starts: Floats, ends: Floats) -> Iterator[QgsGeometry | None]:

@@ -11,10 +11,10 @@ from ...core.checks import LARGEST_VALUE
 from ...core.errors import ClusteringError
 from ...core.progress import Progress
 from ..call import Call
-from ..parameters.values import CATEGORY_FIELDS, DECIMAL_MARK, DISTANCE, MISSING, field_weights
+from ..parameters.values import DECIMAL_MARK, DISTANCE, MISSING, category_fields, field_weights
 from ..wording import counted, listed
 from .columns import as_text
-from .features import Features
+from .features import NO_GEOMETRY, Features
 from .numbers import WordsError, read_numbers
 
 # Each category becomes a column of its own.
@@ -55,26 +55,43 @@ class Table:
         return Table(variables, self.rows[~unwanted], reasons)
 
 
-def read_table(call: Call, features: Features, located: Bools | None, progress: Progress) -> Table:
-    """With `located`, the features that lack a geometry are left out."""
+def read_table(call: Call, features: Features, excluded: dict[int, str], progress: Progress) -> Table:
+    """`excluded` has the rows that are left out whatever their values, with the reasons."""
     weights = {name: weight for name, weight in field_weights(call).items() if weight > 0}
     variables = []
     for name, weight in weights.items():
         variables.append(_read_variable(call, features, name, weight))
         progress(len(variables) / len(weights))
-    table = Table(variables, np.arange(len(features)), {})
-    if located is not None and not located.all():
-        call.warn(f"Left out for having no geometry: {counted(int((~located).sum()), 'feature')}.")
-        table = table.without(~located, "no geometry")
+    is_excluded = np.isin(np.arange(len(features)), list(excluded))
+    table = replace(Table(variables, np.arange(len(features)), {}).without(is_excluded, ""), reasons=dict(excluded))
+    if features.kind == NO_GEOMETRY:
+        table = _without_total(call, features, table)
     # A constant field is ignored, and so are its gaps. Leaving features out can make another field constant.
     table = _without_constants(call, features, table)
     return _without_constants(call, features, _without_gaps(call, features, table))
 
 
+def _without_total(call: Call, features: Features, table: Table) -> Table:
+    """Spreadsheets often end in a row of totals, which would be clustered as one more, enormous feature."""
+    numbers = table.numbers()
+    filled = np.flatnonzero(np.isfinite(numbers).sum(axis=1))
+    if len(filled) < (5 if numbers.shape[1] > 1 else 20):
+        return table
+    last, sums = numbers[filled[-1]], np.nansum(numbers[: filled[-1]], axis=0)
+    # Shown figures are rounded. In a small table, or in sparse fields, a row can equal the sum by chance.
+    is_sum = np.allclose(last, sums, rtol=1e-3, atol=0)
+    if not is_sum or not (np.abs(last) > 1.5 * np.abs(np.nan_to_num(numbers[: filled[-1]])).max(axis=0)).any():
+        return table
+    call.warn(
+        f"The last row, {features.mention(table.rows[filled[-1]])}, is the total of the others, so it is left out."
+    )
+    return table.without(np.arange(len(numbers)) == filled[-1], "the total of the other rows")
+
+
 def _read_variable(call: Call, features: Features, name: str, weight: float) -> Variable:
-    if name not in (call[CATEGORY_FIELDS] or ()):
+    if name.lower() not in category_fields(call):
         try:
-            values = read_numbers(features, name, call[DECIMAL_MARK], call.check_cancelled)
+            values = read_numbers(features, name, call[DECIMAL_MARK])
         except WordsError:
             if call[DISTANCE] != "gower":
                 raise

@@ -27,6 +27,7 @@ from qgis.core import (
     QgsProperty,
 )
 from qgis.core import QgsProcessingParameterDefinition as Definition
+from qgis.PyQt.QtCore import QLocale
 
 from ...core.errors import ClusteringError
 from ..compat import parameter_as_fields
@@ -115,8 +116,11 @@ class Number(Parameter[float]):
         return QgsProcessingParameterNumber(self.name, self.label, kind, self.default, optional, self.least, self.most)
 
     def read(self, definition: Definition, given: Given, context: QgsProcessingContext) -> float:
-        if self.default is None and not QgsProcessingParameters.parameterAsString(definition, given, context):
+        text = QgsProcessingParameters.parameterAsString(definition, given, context)
+        if self.default is None and not text:
             return float("nan")
+        if text and ("," in text or not QLocale.c().toDouble(text)[1]):  # QGIS would take the default, or 0
+            raise ClusteringError(f"“{self.label}” must be a number with a decimal point, not “{text}”.")
         value = QgsProcessingParameters.parameterAsDouble(definition, given, context)
         _check_range(self.label, value, self.least, self.most)
         return value

@@ -127,6 +127,11 @@ def field_weights(call: Call) -> dict[str, float]:
     return weights
 
 
+def category_fields(call: Call) -> set[str]:
+    """In lower case, since QGIS finds a field whatever its case."""
+    return {name.lower() for name in call[CATEGORY_FIELDS] or ()}
+
+
 def is_euclidean(call: Call) -> bool:
     return call[POWER] == 2 if call[DISTANCE] == "minkowski" else call[DISTANCE] not in ("manhattan", "gower")
 
@@ -142,3 +147,5 @@ def check_values(call: Call) -> None:
         )
     if call[CATEGORY_FIELDS] and call[DISTANCE] != "gower":
         raise ClusteringError("Only Gower distance takes categories. Choose it, or clear the category fields.")
+    for stray in category_fields(call) - {name.lower() for name in call[FIELDS]}:
+        raise ClusteringError(f"The category field “{stray}” is not among the fields to cluster by. Add it there too.")

@@ -28,7 +28,7 @@ def clustering_page(result: Clustering, own_sections: Callable[[], list[Section]
     call, features = study.call, study.features
     is_spatial = study.neighbourhood is not None
     numbered = min(result.count, MOST_CARDS) if is_spatial else 0
-    picture = feature_map(features, legend.labels, legend.colours, "", call.check_cancelled, numbered)
+    picture = feature_map(features, legend.labels, legend.colours, numbered=numbered)
     progress(0.2)
     fields = profiles(result)
     sections = [*own_sections(), *profile_sections(result, fields)]
@@ -97,4 +97,4 @@ def _left_out_section(result: Clustering) -> Section:
         for reason, found in commonest
     ]
     blocks = [Grid(["Reason", "Features", "Count"], rows, 2)] if rows else ["No feature was left out."]
-    return Section("What was left out", [*blocks, *study.call.warnings[:50]])
+    return Section("What was left out, and other remarks", [*blocks, *study.call.warnings[:50]])

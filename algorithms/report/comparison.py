@@ -53,7 +53,7 @@ def comparison_page(call: Call, agreement: Agreement) -> Page:
     return Page(
         f"{features.layer_name}: {len(agreement.labellings)} clusterings compared",
         f"{listed([other.name for other in others], 8)} against {reference.name}, after the best matching of clusters.",
-        feature_map(features, classes, colours, "", call.check_cancelled),
+        feature_map(features, classes, colours),
         cards,
         figures,
         [],

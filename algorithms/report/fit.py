@@ -12,6 +12,7 @@ from ...core.quality import EXACT_SILHOUETTE, explained, pseudo_f, silhouette
 from ...core.structure import assess
 from ..jobs.clustering import Clustering
 from ..jobs.trials import Fit, TreeTrials
+from ..parameters.hierarchy import LINKAGE
 from ..wording import counted
 from . import charts
 from .page import Row, Section
@@ -35,16 +36,15 @@ def verdicts(result: Clustering) -> list[tuple[bool, str]]:
         "moderate": "The structure is moderate: the clusters differ, but overlap at their edges.",
         "clear": "The structure is clear: the clusters are well-separated groups.",
     }[structure.strength]
-    found = [(structure.strength == "weak", f"{judgement} {evidence}")]
-    if structure.is_dominated:
-        found.append(
-            (
-                True,
-                f"One cluster holds nearly everything ({structure.largest_share:.0%} of the features), so the others "
-                "mostly mark outliers. Ward linkage, k-means, or the logarithm of skewed fields give more even sizes.",
-            )
-        )
-    return found
+    if not structure.is_dominated:
+        return [(structure.strength == "weak", f"{judgement} {evidence}")]
+    ward = ", and so does Ward linkage" if result.study.call[LINKAGE] != "ward" else ""
+    dominated = (
+        f"One cluster holds nearly everything ({structure.largest_share:.0%} of the features), so the others mostly "
+        f"mark outliers. The logarithm of a skewed field gives more even sizes{ward}."
+    )
+    # Outliers alone give a high silhouette, which then says nothing about the rest.
+    return [(True, dominated), *([(True, f"{judgement} {evidence}")] if structure.strength == "weak" else [])]
 
 
 def count_section(result: Clustering, progress: Progress) -> Section:

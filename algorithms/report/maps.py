@@ -94,9 +94,7 @@ class Canvas:
         return buffer.data().toBase64().data().decode("ascii")
 
 
-def draw_features(
-    features: Features, classes: Ints, colours: Sequence[str], tick: Callable[[], object]
-) -> Canvas | None:
+def _draw_features(features: Features, classes: Ints, colours: Sequence[str]) -> Canvas | None:
     """Each feature in the colour of its class; class -1 is left out."""
     if features.kind == NO_GEOMETRY:
         return None
@@ -105,10 +103,9 @@ def draw_features(
         rows = rows[np.argsort(-classes[rows], kind="stable")]  # the large clusters lie on top
     palette = [*colours, ""]
     drawn, boxes = [], []
-    for row, label in zip(rows.tolist(), classes[rows].tolist()):
-        geometry = features.items[row].geometry()
-        if not geometry.isEmpty() and (box := geometry.boundingBox()).isFinite():
-            drawn.append((geometry, palette[label]))
+    for row, geometry in features.geometries(rows):
+        if (box := geometry.boundingBox()).isFinite():
+            drawn.append((geometry, palette[classes[row]]))
             boxes.append((box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()))
     if not drawn:
         return None
@@ -123,30 +120,26 @@ def draw_features(
     else:
         is_line = features.kind == LINES
         canvas.shapes(
-            drawn, 3.0 if is_line and len(drawn) <= CROWDED else 1.0, not is_line and len(drawn) <= CROWDED, tick
+            drawn,
+            3.0 if is_line and len(drawn) <= CROWDED else 1.0,
+            not is_line and len(drawn) <= CROWDED,
+            features.tick,
         )
     return canvas
 
 
 def feature_map(
-    features: Features,
-    classes: Ints,
-    colours: Sequence[str],
-    caption: str,
-    tick: Callable[[], object],
-    numbered: int = 0,
+    features: Features, classes: Ints, colours: Sequence[str], caption: str = "", numbered: int = 0
 ) -> Picture | None:
     """With `numbered`, that many classes carry their number, on the member nearest to their middle."""
-    canvas = draw_features(features, classes, colours, tick)
+    canvas = _draw_features(features, classes, colours)
     if canvas is None:
         return None
     labels = []
     for label in range(numbered):
         rows = np.flatnonzero(classes == label)
-        geometries = [features.items[row].geometry() for row in rows[sample_rows(len(rows), 300)].tolist()]
-        geometries = [
-            geometry for geometry in geometries if not geometry.isEmpty() and geometry.boundingBox().isFinite()
-        ]
+        sample = features.geometries(rows[sample_rows(len(rows), 300)])
+        geometries = [geometry for _, geometry in sample if geometry.boundingBox().isFinite()]
         if geometries:
             centres = np.array([list(geometry.boundingBox().center()) for geometry in geometries])
             central = geometries[int(np.hypot(*(centres - np.median(centres, axis=0)).T).argmin())]

@@ -42,7 +42,7 @@ def _source(call: Call, parameter: Source) -> str:
     layer = call.layer(parameter)
     if layer is None:
         return repr(call[parameter].sourceName())
-    given, path = call.given[parameter.name], layer_location(layer).path
+    given, path = call.given[parameter.name], layer_location(layer.providerType(), layer.source()).path
     is_selection = getattr(given, "selectedFeaturesOnly", False)
     project = call.context.project()
     name = layer.id() if project and len(project.mapLayersByName(layer.name())) > 1 else layer.name()

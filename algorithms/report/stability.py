@@ -34,7 +34,7 @@ def _cores_section(result: Clustering, tally: Tally, cores: Ints) -> Section:
     classes[study.table.rows[cores < 0]] += result.count
     colours = [*legend.colours, *map(pale, legend.colours)]
     caption = "Stable cores in full colour, and the rest of each region pale."
-    picture = feature_map(study.features, classes, colours, caption, study.call.check_cancelled)
+    picture = feature_map(study.features, classes, colours, caption)
     main_borders = tally.border_shares[result.labels[tally.these] != result.labels[tally.those]]
     about = (
         f"The map was clustered in {counted(tally.variants, 'other way')}. {(cores >= 0).mean():.0%} of the features "

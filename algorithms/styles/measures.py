@@ -89,15 +89,16 @@ def link_style(symbols: Symbols, field: str, values: Floats) -> Style:
 def _graduated(
     symbols: Symbols, field: str, values: Floats, classes: Classes, null_title: str
 ) -> QgsGraduatedSymbolRenderer:
-    """`classes` are upper bounds of values from 0 up, with symbol and title."""
+    """`classes` are upper bounds, with symbol and title."""
     # Text formats round the values, which must not push the largest out of the last class.
     tops = [top + 1e-9 * abs(top) + 1e-15 for top, _, _ in classes]
+    lowest = float(np.floor(values[~np.isnan(values)].min(initial=0.0)))
     ranges = [
         QgsRendererRange(bottom, top, symbol, title)
-        for bottom, top, (_, symbol, title) in zip([0.0, *tops], tops, classes)
+        for bottom, top, (_, symbol, title) in zip([lowest, *tops], tops, classes)
     ]
     if np.isnan(values).any():
         # This renderer draws nothing for NULL.
-        field = f"coalesce({QgsExpression.quotedColumnRef(field)}, -1)"
-        ranges.append(QgsRendererRange(-1.0, -1.0, symbols.left_out(), null_title))
+        field = f"coalesce({QgsExpression.quotedColumnRef(field)}, {lowest - 1:.15g})"
+        ranges.append(QgsRendererRange(lowest - 1, lowest - 1, symbols.left_out(), null_title))
     return QgsGraduatedSymbolRenderer(field, ranges)

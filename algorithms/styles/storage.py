@@ -10,6 +10,7 @@ from qgis.core import QgsFeatureRenderer, QgsVectorLayer
 from qgis.PyQt.QtGui import QPainter
 
 from ..compat import save_style_in_database
+from ..layers.destinations import DATABASE_FILES
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def store_styles(uri: str, path: Path, styles: Sequence[Style]) -> str:
     for style in styles:
         style.apply(layer)
         is_default = style is styles[0]
-        if path.suffix.lower() in (".gpkg", ".sqlite"):
+        if path.suffix.lower() in DATABASE_FILES:
             problem = _store_in_database(layer, style.name, is_default)
         else:
             suffix = "" if is_default else "_" + style.name.lower()

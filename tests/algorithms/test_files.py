@@ -1,14 +1,18 @@
 """Sources and destinations: every format, nothing overwritten, nothing lost, nothing left behind."""
 
+import json
 import shutil
+from urllib.parse import quote
 
 import pytest
 from qgis.core import (
+    QgsGeometry,
     QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
     QgsProject,
     QgsProviderRegistry,
     QgsVectorLayer,
+    QgsVectorLayerJoinInfo,
 )
 
 from datasets import dataset
@@ -137,12 +141,71 @@ def test_cancel_in_any_stage_leaves_nothing(tool, tmp_path):
 
 def test_failure_takes_back_its_table_and_spares_the_others(tmp_path):
     path = save(planted(4)[0], tmp_path / "all.gpkg")
-    (tmp_path / "file").touch()
     table = f"ogr:dbname='{path}' table=\"new\" (geom)"
-    message = refusal("kmeans", planted(4)[0], ABC, OUTPUT=table, OUTPUT_REPORT=tmp_path / "file" / "report.html")
-    assert "cannot be written" in message
+    refusal(
+        "kmeans", path, ABC, feedback=CancelAt("Writing the report"), OUTPUT=table, OUTPUT_REPORT=tmp_path / "r.html"
+    )
     assert not QgsVectorLayer(f"{path}|layername=new").isValid()
     assert reopen(f"{path}|layername=all").featureCount() == 16
+
+
+@pytest.mark.parametrize(
+    "bad", ["towns.2020", "towns.2020.gpkg|layername=z", "notes.doc", "notes.doc/d.gpkg", "folder.gpkg"]
+)
+def test_bad_destination_is_refused_before_anything_is_written(bad, tmp_path):
+    source = shutil.move(save(planted(4)[0], tmp_path / "towns.gpkg"), tmp_path / "towns.2020.gpkg")
+    for name in ("notes.doc", "earlier.gpkg"):
+        (tmp_path / name).write_text("mine")
+    (tmp_path / "folder.gpkg").mkdir()
+    before = {path: path.read_bytes() for path in tmp_path.iterdir() if path.is_file()}
+    assert "cannot be written" in refusal(
+        "kmeans", source, ABC, OUTPUT=tmp_path / "earlier.gpkg", OUTPUT_DISTANCE=tmp_path / bad
+    )
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_data_behind_the_input_is_never_a_destination(tmp_path):
+    path = save(planted(4)[0], tmp_path / "behind.gpkg")
+    behind = QgsProject.instance().addMapLayer(QgsVectorLayer(path, "behind"))
+    joined, join = make_layer(squares(4, 4), key=list(range(1, 17)), a=list(range(16))), QgsVectorLayerJoinInfo()
+    join.setJoinLayer(behind)
+    join.setJoinFieldName("fid")
+    join.setTargetFieldName("key")
+    joined.addJoin(join)
+    (tmp_path / "view.vrt").write_text(
+        f'<OGRVRTDataSource><OGRVRTLayer name="behind"><SrcDataSource>{path}</SrcDataSource>'
+        "</OGRVRTLayer></OGRVRTDataSource>"
+    )
+    queries = ["?query=select * from behind", f"?layer=ogr:{quote(path, safe='')}:t&query=select * from t"]
+    for source in (joined, tmp_path / "view.vrt", *(QgsVectorLayer(query, "view", "virtual") for query in queries)):
+        assert "would overwrite" in refusal("kmeans", source, ["a"], OUTPUT=path)
+    QgsProject.instance().removeMapLayer(behind)
+
+
+def test_style_file_of_the_input_is_spared(tmp_path):
+    source = save(planted(4)[0], tmp_path / "towns.geojson")
+    assert "input's style too" in run("kmeans", source, ABC, OUTPUT=tmp_path / "towns.shp")["log"]
+    assert not (tmp_path / "towns.qml").exists()
+
+
+@pytest.mark.parametrize("suffix", ["sqlite", "fgb"])
+def test_names_and_order_are_kept_in_other_formats(suffix, tmp_path):
+    layer = make_layer(squares(5, 5), **{"Pop-2020": list(range(25))})
+    output = reopen(
+        cluster("kmeans", layer, ["Pop-2020"], 2, FIELD_NAME="k-means", OUTPUT=tmp_path / "new" / f"o.{suffix}")
+    )
+    assert column(output, "Pop-2020") == list(range(25))
+    assert len(set(drawn_colours(output)) - {None}) == 2
+
+
+def test_geojson_with_a_stray_point(tmp_path):
+    shapes = [json.loads(QgsGeometry.fromWkt(wkt).asJson()) for wkt in [*squares(1, 3), "Point(500050 5000050)"]]
+    features = [{"type": "Feature", "properties": {"v": v}, "geometry": shape} for v, shape in enumerate(shapes)]
+    (tmp_path / "in.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    output = cluster("kmeans", tmp_path / "in.geojson", ["v"], 2, OUTPUT=tmp_path / "out.geojson")
+    assert column(reopen(output), "CLUSTER_ID") == [1, 1, 2, 2]
+    message = refusal("kmeans", tmp_path / "in.geojson", ["v"], CLUSTERS=2)
+    assert all(words in message for words in ("could not take feature 3", "Point"))
 
 
 def test_optional_outputs_are_not_made_unless_named():
@@ -159,6 +222,10 @@ def protein_lines():
     return dataset("protein.csv").read_text(encoding="utf-8").splitlines()
 
 
+def protein_totals():
+    return map(sum, zip(*(map(float, line.split(",")[1:]) for line in protein_lines()[1:])))
+
+
 @pytest.mark.parametrize(
     "resave",
     [
@@ -167,8 +234,9 @@ def protein_lines():
         lambda lines: "\n".join(lines).replace(",", ";").replace(".", ",").replace("an", "án").encode("cp1250"),
         lambda lines: "\n".join(lines).replace(",", ", ").encode(),
         lambda lines: "\n".join([*lines[:9], "", "," * 9, *lines[9:], "", ""]).encode(),
+        lambda lines: "\n".join([*lines, "Total," + ",".join(f"{total:.1f}" for total in protein_totals())]).encode(),
     ],
-    ids=["bom-crlf", "tabs", "czech", "spaces", "empty-rows"],
+    ids=["bom-crlf", "tabs", "czech", "spaces", "empty-rows", "total-row"],
 )
 def test_csv_as_people_save_it(resave, tmp_path):
     fields = protein_lines()[0].split(",")[1:]

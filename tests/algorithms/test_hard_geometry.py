@@ -195,3 +195,14 @@ def test_real_weights_files(layer, weights, id_field, parts):
 def test_weights_file_of_another_layer_names_the_ids():
     settings = {"NEIGHBOURS": FILE, "WEIGHTS_FILE": dataset("ncCC89.gal"), "ID_FIELD": "CRESS_ID"}
     assert "37001" in refusal("neighbours", reopen(dataset("nc_sids.gpkg")), **settings)
+
+
+def test_derived_geometry_stays_by_the_antimeridian():
+    layer = make_layer(points((x, -17) for x in (179.7, 179.8, 179.9, -179.9, -179.8)), "EPSG:4326", v=[1, 2, 3, 9, 8])
+    for tool, output in [("spatialhierarchical", "TREE"), ("stability", "BORDERS"), ("neighbours", "LINKS")]:
+        for feature in run(tool, layer, ["v"], CLUSTERS=2, **{f"OUTPUT_{output}": "memory:"})[
+            f"OUTPUT_{output}"
+        ].getFeatures():
+            box = feature.geometry().boundingBox()
+            assert abs(box.center().x()) == pytest.approx(180, abs=0.5)
+            assert max(box.width(), box.height()) < 0.5

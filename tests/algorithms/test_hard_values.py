@@ -164,7 +164,7 @@ def test_weights_multiply_the_scaled_field():
 def test_gower_mixes_numbers_and_categories():
     layer = make_layer(4, size=[0.0, 2.0, 8.0, 10.0], soil=["clay", "clay ", "sand", "loam"], code=[1, 1, 9, 9])
     settings = {"DISTANCE": GOWER, "LINKAGE": COMPLETE, "OUTPUT_TREE": "memory:", "OUTPUT_CLUSTERS": "memory:"}
-    result = run("hierarchical", layer, ["size", "soil", "code"], CLUSTERS=2, CATEGORY_FIELDS=["code"], **settings)
+    result = run("hierarchical", layer, ["size", "soil", "code"], CLUSTERS=2, CATEGORY_FIELDS=["CODE"], **settings)
     assert column(result["OUTPUT_TREE"], "HEIGHT") == pytest.approx([0.2 / 3, 1.2 / 3, 1.0])
     assert column(result["OUTPUT_CLUSTERS"], "soil") == ["clay", "loam"]
     names = make_layer(600, name=[f"town {number}" for number in range(600)])
@@ -183,6 +183,8 @@ def test_rows_without_a_direction_are_left_out(distance):
     ("tool", "settings", "message"),
     [
         ("hierarchical", {"DISTANCE": MANHATTAN}, "Ward linkage works with cluster centres"),
+        ("hierarchical", {"CUT": 1, "THRESHOLD": "2,5"}, "not “2,5”"),
+        ("pam", {"DISTANCE": GOWER, "CATEGORY_FIELDS": ["b"]}, "not among the fields"),
         ("hierarchical", {"CUT": 1}, "needs a threshold"),
         ("hierarchical", {"CUT": 3, "THRESHOLD": 1.5}, "whole number of digits"),
         ("spatialhierarchical", {"NEIGHBOURS": 4}, "needs a distance"),

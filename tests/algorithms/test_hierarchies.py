@@ -157,3 +157,26 @@ def test_tree_in_format_1_still_opens():
     again = run("cuttree", f"{path}|layername=clusters", TREE=f"{path}|layername=tree", CLUSTERS=4)
     assert column(again["OUTPUT"], "CLUSTER_2") == column(reopen(f"{path}|layername=clusters"), "CLUSTER_ID")
     assert len(sizes(again["OUTPUT"], "CLUSTER_2")) == 4
+
+
+def test_left_out_features_stay_out_of_a_later_cut(tmp_path):
+    layer = make_layer([*squares(1, 6), None], a=[1, 2, 5, 9, None, 20, 3], b=[0, 0, 0, 0, 1, None, 0])
+    first = run("spatialhierarchical", layer, ["a", "b"], CLUSTERS=2, OUTPUT=tmp_path / "o.csv", OUTPUT_TREE="memory:")
+    again = run("cuttree", first["OUTPUT"], TREE=first["OUTPUT_TREE"], CLUSTERS=3)["OUTPUT"]
+    assert column(again, "CLUSTER_2") == [1, 1, 2, 3, None, None, None]
+    assert column(again, "LEFT_OUT_2")[4:] == ["no value in a", "no value in b", "no geometry"]
+
+
+def test_row_numbers_in_a_weights_file_are_not_trusted_after_sorting(tmp_path):
+    import processing
+
+    layer, _ = planted(noise=1)
+    run("neighbours", layer, OUTPUT_GAL=tmp_path / "w.gal")
+    first = run(
+        "spatialhierarchical", layer, ABC, NEIGHBOURS=FILE, WEIGHTS_FILE=tmp_path / "w.gal", OUTPUT_TREE="memory:"
+    )
+    shuffled = processing.run(
+        "native:orderbyexpression", {"INPUT": first["OUTPUT"], "EXPRESSION": "b", "OUTPUT": "memory:"}
+    )
+    assert "another order" in run("cuttree", shuffled["OUTPUT"], TREE=first["OUTPUT_TREE"])["log"]
+    assert "another order" not in run("cuttree", first["OUTPUT"], TREE=first["OUTPUT_TREE"])["log"]

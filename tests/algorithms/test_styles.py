@@ -138,3 +138,13 @@ def test_odd_names_stay_text_in_styles(name):
     by_value = run("applystyle", output, STYLE=2, FIELD="kind_of")["OUTPUT"]
     assert any(label.startswith(name) for label in legend(by_value))
     assert len(set(drawn_colours(by_value)) - {None}) == 4
+
+
+def test_applystyle_takes_its_fields_from_one_run_and_draws_everything():
+    first = cluster("spatialhierarchical", planted(noise=2)[0], ABC, 4)
+    both = cluster("hierarchical", first, ["a"], 3)
+    first.styleManager().setCurrentStyle("Hierarchy")
+    assert drawn_colours(run("applystyle", both, STYLE=2, FIELD="CLUSTER_ID")["OUTPUT"]) == drawn_colours(first)
+    assert min(column(both, "MARGIN")) < 0
+    assert None not in drawn_colours(run("applystyle", both, STYLE=1, FIELD="MARGIN")["OUTPUT"])
+    assert None not in drawn_colours(run("applystyle", make_layer(squares(1, 2), v=["A", "A "]), FIELD="v")["OUTPUT"])
