@@ -11,9 +11,10 @@ from .atoms import Atoms
 
 # What a round costs however few atoms it has, in atoms.
 OVERHEAD = 700
-# A map up to the cost of `SMALL` atoms gets this many rounds; a larger one as much work, but at least `LARGE_ROUNDS`.
-SMALL, SMALL_ROUNDS, LARGE_ROUNDS = 3700, 400, 55
-ROUNDS_PER_FEATURE = 8
+# The allowance is `ROUNDS` rounds on the features, but within these amounts of work: about 0.5 to 1 second.
+ROUNDS, LEAST_WORK, MOST_WORK = 400, 550_000, 1_480_000
+# Even so, a tiny map gets at most this many rounds per feature, and a large one at least this many rounds.
+ROUNDS_PER_FEATURE, LARGE_ROUNDS = 8, 55
 
 
 class Effort:
@@ -21,9 +22,8 @@ class Effort:
 
     def __init__(self, features: Atoms, random: np.random.Generator, progress: Progress) -> None:
         one_round = self.cost(features, 1)
-        self.allowance = max(
-            min(SMALL_ROUNDS, ROUNDS_PER_FEATURE * len(features)) * min(one_round, SMALL), LARGE_ROUNDS * one_round
-        )
+        work = min(max(ROUNDS * one_round, LEAST_WORK), MOST_WORK, ROUNDS_PER_FEATURE * len(features) * one_round)
+        self.allowance = max(work, LARGE_ROUNDS * one_round)
         self.spent = 0.0
         self.random = random
         self._progress = progress

@@ -29,7 +29,7 @@ class Offers:
         return (self.starts[offers] <= positions) & (positions < self.ends[offers])
 
 
-def find_offers(plan: Plan, forest: Forest, anchors: Ints, random: np.random.Generator) -> Offers:
+def find_offers(plan: Plan, forest: Forest, anchors: Ints, generator: np.random.Generator) -> Offers:
     """Each branch is offered at its top atom, and at one atom further down, if they have anchors."""
     offered = anchors[forest.order]
     is_branch = np.diff(forest.regions, prepend=NONE) == 0
@@ -37,7 +37,7 @@ def find_offers(plan: Plan, forest: Forest, anchors: Ints, random: np.random.Gen
     passed = np.concatenate([[0], np.cumsum(on_border)])
     below = passed[forest.ends] - passed[1:]
     tops, forks = np.flatnonzero(on_border & is_branch), np.flatnonzero((below > 0) & is_branch)
-    drawn = passed[forks + 1] + (random.random(len(forks)) * below[forks]).astype(np.intp)
+    drawn = passed[forks + 1] + (generator.random(len(forks)) * below[forks]).astype(np.intp)
     starts = np.concatenate([tops, forks])
     anchors = offered[np.concatenate([tops, np.flatnonzero(on_border)[drawn]])]
     return Offers(
@@ -50,7 +50,7 @@ def find_offers(plan: Plan, forest: Forest, anchors: Ints, random: np.random.Gen
     )
 
 
-def find_trades(plan: Plan, offers: Offers, random: np.random.Generator) -> tuple[Ints, Ints]:
+def find_trades(plan: Plan, offers: Offers, generator: np.random.Generator) -> tuple[Ints, Ints]:
     """Pairs of offers in opposite directions whose difference in size leaves both regions near the bounds or within.
 
     Where the bounds are closer together than an atom is large, no single branch can move, but a trade can.
@@ -59,7 +59,7 @@ def find_trades(plan: Plan, offers: Offers, random: np.random.Generator) -> tupl
     sources, targets = plan.sizes[offers.sources], plan.sizes[offers.targets]
     low, high = plan.bounds.low, plan.bounds.high
     least, most = np.maximum(sources - high, low - targets), np.minimum(sources - low, high - targets)
-    wanted = sizes - (least + (most - least) * random.random(len(sizes)))
+    wanted = sizes - (least + (most - least) * generator.random(len(sizes)))
     # One sorted key holds the pair of regions, the direction and the size.
     pairs = np.minimum(offers.sources, offers.targets) * len(plan) + np.maximum(offers.sources, offers.targets)
     ways = 2 * np.unique(pairs, return_inverse=True)[1] + (offers.sources < offers.targets)

@@ -114,7 +114,10 @@ def split_up(plan: Plan, count: int, effort: Effort) -> Plan:
         is_open = is_short if is_short.any() else (held < plan.quotas.most)[part_of]
         splits = replace(splits, costs=np.where(is_open, splits.costs, np.inf))
         wanted = max(np.maximum(plan.quotas.fewest - held, 0).sum(), count - np.minimum(held, plan.quotas.most).sum())
-        plan = splits.apply(splits.cheapest(int(wanted)))
+        regions = splits.cheapest(int(wanted))
+        if not len(regions):  # coarse atoms can run out before the quota does
+            return plan
+        plan = splits.apply(regions)
 
 
 def relocate(plan: Plan, effort: Effort) -> Plan:

@@ -19,6 +19,8 @@ from .settling import settle
 # Coarsening stops at this many atoms, in all or per region, or when it hardly shrinks the graph.
 COARSEST, COARSEST_PER_REGION, LEAST_SHRINKING = 1500, 30, 0.8
 HEAT = 1.0
+# On the coarsest atoms rounds are cheap, and more heat can still change the layout.
+FIRST_HEAT = 2.0
 # The last rounds hold the bounds. They get this much work, but on a tiny map only this share of the allowance.
 POLISH_HEAT, POLISH_WORK, POLISH_SHARE = 0.5, 130_000, 0.3
 TRIAL_ROUNDS, MOST_TRIALS, TRIAL_SHARE = 20, 8, 0.6
@@ -41,7 +43,7 @@ def search(start: Plan, is_count_free: bool, effort: Effort) -> Plan:
     reserve = start if levels else better(start, plan)
     weights = [effort.cost(atoms, 1) ** LEVEL_POWER for atoms in [plan.atoms, *(atoms for atoms, _ in levels)]]
     share = max(1 - effort.spent / effort.allowance, 1 - TRIAL_SHARE) / sum(weights)
-    plan = anneal(plan, HEAT, effort.rounds(plan.atoms, share * weights[0]), effort)
+    plan = anneal(plan, FIRST_HEAT, effort.rounds(plan.atoms, share * weights[0]), effort)
     for (atoms, groups), weight in zip(levels, weights[1:]):
         plan = _with_bounds_for(replace(plan, atoms=atoms, labels=plan.labels[groups]), start)
         plan = anneal(plan, HEAT, effort.rounds(atoms, share * weight), effort)

@@ -2,8 +2,8 @@
 
 The problem is NP-hard, so this is a search. It starts from the constrained Ward tree's cut and anneals the borders
 from coarse to fine (`schedule`), by moves that cannot disconnect a region (`borders`). It keeps the best plan seen, so
-without bounds it never ends worse than the Ward cut. Time is about that of `LARGE_ROUNDS` spanning forests of the
-graph, and several times that for bounds that are hard to meet. Memory is O(features x fields + links).
+without bounds it never ends worse than the Ward cut. A large map takes the time of about 55 rounds, each a spanning
+forest, and several times that for bounds that are hard to meet. Memory is O(features x fields + links).
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from ..distances import middle_values
 from ..errors import ClusteringError
 from ..hierarchy.agglomerative import agglomerate
 from ..hierarchy.tree import Tree
-from ..neighbours.graph import Graph, as_graph, check_enough_clusters, parts
+from ..neighbours.graph import as_graph, check_enough_clusters, parts
 from ..partitioning.settings import random_numbers
 from ..progress import Progress, stage
 from ..quality import choose_cut
@@ -86,10 +86,13 @@ def regionalize(
     # Neighbours that lie close in memory make every round faster.
     order = reverse_cuthill_mckee(graph, symmetric_mode=True)
     report(0)
-    atoms = _as_atoms(centred, weights, graph, part_of, bounds, order)
+    graph = graph[order][:, order].sorted_indices()
+    report(0)
+    atoms = Atoms(_totals(centred, weights, bounds)[order], graph, part_of[order])
     effort = Effort(atoms, random, report)
     effort.report()
     plan = Plan(atoms, tree.cut(count)[order], bounds, np.ones(count), quotas).with_plain_rates()
+    effort.report()
     if not atoms.are_connected(plan.labels):
         raise ClusteringError(FOREIGN_TREE)
     plan = merge_down(split_up(plan, count, effort), count, effort)
@@ -101,12 +104,11 @@ def regionalize(
     return Regions(labels, float(squares(centred - group_means(centred, labels, len(plan))[labels]).sum()))
 
 
-def _as_atoms(centred: Floats, sizes: Floats, graph: Graph, part_of: Ints, bounds: Bounds, order: Ints) -> Atoms:
-    """The features in this order, scaled so that the total sum of squares is their number."""
+def _totals(centred: Floats, sizes: Floats, bounds: Bounds) -> Floats:
+    """The features' totals as atoms, scaled so that the total sum of squares is their number."""
     if bounds.low and bounds.high == np.inf:
         sizes = np.minimum(sizes, bounds.low)  # the surplus of a large feature is no room to spare
-    totals = np.column_stack([centred / (np.sqrt(squares(centred).mean()) or 1), np.ones(len(sizes)), sizes])
-    return Atoms(totals[order], graph[order][:, order].sorted_indices(), part_of[order])
+    return np.column_stack([centred / (np.sqrt(squares(centred).mean()) or 1), np.ones(len(sizes)), sizes])
 
 
 def _near_miss(plan: Plan, asked: Bounds, n_clusters: int) -> str:

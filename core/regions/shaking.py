@@ -19,13 +19,13 @@ URGENCY = 1e6
 
 def redraw(plan: Plan, stuck: Ints, effort: Effort) -> Plan:
     """Merge each of these regions with a random neighbour, and split either that pair afresh or a region next to it."""
-    graph, random = plan.regions.graph, effort.random
+    graph = plan.regions.graph
     is_divisible = np.bincount(plan.labels) > 1
     into, divided, busy = np.arange(len(plan)), [], np.zeros(len(plan), bool)
 
     def draw_neighbour(region: int) -> int:
         neighbours = graph.indices[graph.indptr[region] : graph.indptr[region + 1]]
-        return int(random.choice(neighbours)) if len(neighbours) else region
+        return int(effort.random.choice(neighbours)) if len(neighbours) else region
 
     for region in stuck.tolist():
         other = draw_neighbour(region)
@@ -33,7 +33,7 @@ def redraw(plan: Plan, stuck: Ints, effort: Effort) -> Plan:
         if other != region and not busy[[region, other, third]].any():
             busy[[region, other, third]] = True
             into[region] = other
-            divided.append(third if is_divisible[third] and random.random() < 0.5 else other)
+            divided.append(third if is_divisible[third] and effort.random.random() < 0.5 else other)
     groups = renumbered(into)
     return find_splits(merged(plan, groups), effort).apply(groups[divided])
 

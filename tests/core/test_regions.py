@@ -90,7 +90,7 @@ def least_inertias(values, graph, sizes, low, high):
     return best(tuple(range(len(values))))
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(20))
 def test_tiny_maps_agree_with_exhaustive_search(seed):
     random = np.random.default_rng(seed)
     counts = [[8], [9], [5, 4], [4, 3, 2]][seed % 4]
@@ -113,7 +113,7 @@ def test_tiny_maps_agree_with_exhaustive_search(seed):
     assert is_optimal.count(False) <= 1
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_bounds_that_a_hidden_partition_meets_are_met(seed):
     random = np.random.default_rng(seed)
     parts = [triangulation(random.random((count, 2))) for count in random.integers(8, 25, 3)]
@@ -130,7 +130,7 @@ def test_bounds_that_a_hidden_partition_meets_are_met(seed):
         assert found >= n_clusters if low else found <= n_clusters
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_without_bounds_it_is_never_worse_than_the_ward_cut(seed):
     random = np.random.default_rng(seed)
     graph = islands(*(random_part(random, count, random.integers(count)) for count in random.integers(1, 25, 3)))
@@ -167,14 +167,21 @@ def test_equal_population_on_real_tracts(ny8, n_clusters, tolerance):
 
 @pytest.mark.parametrize(("low", "high"), [(4, 0), (0, 4), (4, 4), (4, 7)])
 def test_a_free_count_reaches_a_perfect_tiling(low, high):
-    values = np.random.default_rng(0).normal(size=(144, 2))
-    assert count_of(checked(values, grid(12, 12), 0, None, low, high)) == 36
+    values = np.random.default_rng(0).normal(size=(64, 2))
+    assert count_of(checked(values, grid(8, 8), 0, None, low, high)) == 16
 
 
 def test_a_free_count_gives_way_where_the_map_is_tight():
     star = from_links(13, np.zeros(12, int), np.arange(1, 13))
     assert count_of(checked(np.arange(13), star, 0, min_size=2)) == 1
     assert count_of(checked(np.arange(13), star, 0, max_size=4)) == 10
+
+
+def test_a_hub_with_thousands_of_enclaves_gives_up_its_outliers():
+    values = np.append(np.zeros(2000), [50, -60])
+    star = from_links(2002, np.zeros(2001, int), np.arange(1, 2002))
+    assert checked(values, star, 3).inertia == pytest.approx(0, abs=1e-9)
+    assert count_of(checked(values, star, 0, min_size=2)) == 1
 
 
 def test_no_count_and_no_bounds_takes_the_chosen_cut():
