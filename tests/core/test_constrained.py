@@ -151,7 +151,7 @@ def test_farthest_members_far_from_the_origin(fields):
     np.testing.assert_allclose(farthest(members, these, those, lambda: None), expected, rtol=1e-12)
 
 
-@pytest.mark.parametrize(("fields", "order", "rows"), [(2, 2, 100), (2, 2, 60), (1, 2, 100), (3, 1, 100)])
+@pytest.mark.parametrize(("fields", "order", "rows"), [(2, 2, 100), (6, 2, 100), (2, 3, 60), (1, 2, 100), (3, 1, 100)])
 def test_the_average_of_two_large_clusters_counts_repeated_points(fields, order, rows):
     random = np.random.default_rng(3)
     points, sizes = random.normal(size=(5000, fields)).round(2) + 1e6, random.integers(1, 4, 5000)

@@ -79,7 +79,7 @@ class Forest:
         heirs, alive = np.arange(len(self)), np.ones(len(self), bool)
         heirs[gone], alive[gone] = kept, False
         numbers = (np.cumsum(alive) - 1)[tops(heirs)]
-        self.leaves, self.sizes = self.leaves[alive], np.bincount(numbers, self.sizes)
+        self.leaves, self.sizes = self.leaves[alive], np.bincount(numbers, self.sizes).astype(float)
         self.report()
 
         grown = np.zeros(len(self), bool)

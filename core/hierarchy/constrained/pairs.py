@@ -54,7 +54,7 @@ class Piles:
 class PairLinkage(Linkage):
     """Member i is point i of the space."""
 
-    hub_degree = 30
+    hub_degree = 50
 
     def __init__(self, space: Space, sizes: Floats, tick: Tick) -> None:
         super().__init__(sizes, tick)

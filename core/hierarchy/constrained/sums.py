@@ -2,48 +2,53 @@
 
 from __future__ import annotations
 
-import os
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
-from ...arrays import BLOCK_CELLS, Floats, blocks
+from ...arrays import Floats, blocks
 from ...distances import Space
 from ..members import Tick
 
-# From so many points on the shorter side, sorting beats measuring.
-FEWEST_SORTED = 32
-CACHED_POINTS = 4096
-THREADS = min(4, os.cpu_count() or 1)
-TILES_PER_TICK = 32
+# From so many points on the shorter side, sorting and matrix products beat `cdist`.
+FEWEST_POINTS = 32
+TILE_WIDTH = 1024
+TILE_CELLS = 2**15
+# A squared distance under this share of the points' squared lengths would lose digits in a product.
+CLOSEST = 1e-6
 
 
 def summed_norms(space: Space, these: Floats, here: Floats, those: Floats, there: Floats, tick: Tick) -> float:
     """`here` and `there` are the weights of `these` points and of `those`, which should be the longer side."""
-    if (space.order == 1 or these.shape[1] == 1) and len(these) >= FEWEST_SORTED:
-        total = 0.0
+    total, many = 0.0, len(these) >= FEWEST_POINTS
+    if many and (space.order == 1 or these.shape[1] == 1):
         for one, other in zip(these.T, those.T):
             tick()
             total += _summed_on_line(one, here, other, there)
         return total
-
-    def summed(tile: tuple[slice, slice]) -> float:
-        rows, columns = tile
-        norms = space.cross_norms(these[rows], those[columns])
-        # Unlike a BLAS product, einsum starts no threads of its own.
-        return float(np.einsum("ij,j->i", norms, there[columns]).dot(here[rows]))
-
-    bands = list(blocks(len(these), min(len(those), CACHED_POINTS), BLOCK_CELLS))
-    tiles = [(rows, columns) for columns in blocks(len(those), 1, CACHED_POINTS) for rows in bands]
-    if len(bands) == 1:
-        return sum(map(summed, tiles))
-    # `cdist` releases the GIL. The tiles are added in order, so the threads cannot change the sum.
-    total = 0.0
-    with ThreadPoolExecutor(THREADS) as pool:
-        for batch in blocks(len(tiles), 1, TILES_PER_TICK):
+    by_products = many and space.is_euclidean
+    if by_products:
+        left, right = _lifted(these, those)
+    for columns in blocks(len(those), 1, TILE_WIDTH):
+        if by_products:
+            band = np.ascontiguousarray(right[columns].T)
+            closest = 2 * CLOSEST * band[-1].max()
+        for rows in blocks(len(these), columns.stop - columns.start, TILE_CELLS):
             tick()
-            total += sum(pool.map(summed, tiles[batch]))
+            if by_products and (squares := left[rows] @ band).min() > closest:
+                norms = np.sqrt(squares, out=squares)
+            else:
+                norms = space.cross_norms(these[rows], those[columns])
+            total += float(here[rows].dot(norms.dot(there[columns])))
     return total
+
+
+def _lifted(these: Floats, those: Floats) -> tuple[Floats, Floats]:
+    """Rows (-2x, |x|^2, 1) and (y, 1, |y|^2), measured from the middle, whose products are the squared distances."""
+    middle = those.mean(axis=0)
+    these, those = these - middle, those - middle
+    return (
+        np.column_stack([-2 * these, np.einsum("ij,ij->i", these, these), np.ones(len(these))]),
+        np.column_stack([those, np.ones(len(those)), np.einsum("ij,ij->i", those, those)]),
+    )
 
 
 def _summed_on_line(these: Floats, here: Floats, those: Floats, there: Floats) -> float:
