@@ -74,13 +74,13 @@ CORE_STABILITY = Number(
 )
 OUTPUT_STABILITY = replace(
     OUTPUT,
-    label="Stability",
+    label="Clusters by stability",
     help="Every input feature with its region, STABILITY and CORE_ID. Cores have their region's colour; the rest is "
     "pale.",
 )
 OUTPUT_BORDERS = Sink(
     "OUTPUT_BORDERS",
-    "Borders",
+    "Strength of borders",
     "A line between each two neighbours that some run separated, with the share of such runs in FREQUENCY.",
     default=True,
     kind=QgsProcessing.SourceType.TypeVectorLine,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
@@ -69,23 +69,22 @@ class Legend:
 
 def cluster_style(legend: Legend, field: str, medoid_field: str = "", name: str = "Clusters") -> Style:
     if medoid_field:
-        return Style(name, _with_overlay(legend, field, lambda colour: legend.symbols.star(colour, medoid_field)))
+        return Style(name, _with_overlay(legend, field, legend.symbols.star(medoid_field)))
     return Style(name, QgsCategorizedSymbolRenderer(field, legend.entries()))
 
 
 def neuron_style(legend: Legend, field: str, sides_field: str) -> Style:
     """The neurons in their classes' colours, with a heavy line along the border of each class."""
-    return Style("Classes", _with_overlay(legend, field, lambda colour: class_border(sides_field)))
+    return Style("Classes", _with_overlay(legend, field, class_border(sides_field)))
 
 
-def _with_overlay(legend: Legend, field: str, overlay: Callable[[str], QgsSymbolLayer]) -> QgsCategorizedSymbolRenderer:
-    """The overlay of each colour is drawn after all features have their colours."""
+def _with_overlay(legend: Legend, field: str, overlay: QgsSymbolLayer) -> QgsCategorizedSymbolRenderer:
+    """The overlay is drawn after all features have their colours."""
     entries = legend.entries()
     for entry in entries:
         symbol = entry.symbol().clone()
-        layer = overlay(symbol.color().name())
-        layer.setRenderingPass(1)
-        symbol.appendSymbolLayer(layer)
+        symbol.appendSymbolLayer(overlay.clone())
+        symbol.symbolLayer(symbol.symbolLayerCount() - 1).setRenderingPass(1)
         entry.setSymbol(symbol)
     renderer = QgsCategorizedSymbolRenderer(field, entries)
     renderer.setUsingSymbolLevels(True)
@@ -146,8 +145,10 @@ def core_style(legend: Legend, field: str, core_field: str, in_core: Any) -> Sty
     named = min(len(legend.values), MOST_SHADED)
     entries = []
     for value, colour, size, core_size in zip(legend.values[:named], legend.colours, legend.sizes, core_sizes):
-        entries.append(legend.entry(value, colour, f"{value}: core", core_size))
-        entries.append(legend.entry(f"{value} unstable", pale(colour), f"{value}: unstable", size - core_size))
+        if core_size:
+            entries.append(legend.entry(value, colour, f"{value}: core", core_size))
+        if core_size < size:
+            entries.append(legend.entry(f"{value} unstable", pale(colour), f"{value}: unstable", size - core_size))
     if len(legend.values) > named:
         others = [f"{value} unstable" for value in legend.values[named:]]
         size = sum(legend.sizes[named:]) - sum(core_sizes[named:])

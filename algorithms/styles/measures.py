@@ -45,7 +45,8 @@ def greys(symbols: Symbols, field: str, values: Floats) -> QgsGraduatedSymbolRen
             darkness = step / max(len(tops) - 1, 1)
             remark = " (similar)" if step == 0 else " (deviating)" if darkness == 1 else ""
             symbol = symbols.plain(mixed(LIGHTEST, DARKEST, darkness**1.5), outlined=False)
-            classes.append((top, symbol, f"{figure(bottom)} to {figure(top)}{remark}"))
+            span = " to ".join(dict.fromkeys((figure(bottom), figure(top))))
+            classes.append((top, symbol, span + remark))
     return _graduated(symbols, field, values, classes, "No distance")
 
 

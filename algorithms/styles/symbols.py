@@ -13,6 +13,7 @@ from qgis.core import (
     QgsMarkerLineSymbolLayer,
     QgsMarkerSymbol,
     QgsProperty,
+    QgsSimpleFillSymbolLayer,
     QgsSymbol,
     QgsSymbolLayer,
 )
@@ -62,17 +63,19 @@ class Symbols:
             return QgsLineSymbol.createSimple({"color": LEFT_OUT_GREY, "width": "0.3", "line_style": "dash"})
         if self.kind == POINTS:
             return QgsMarkerSymbol.createSimple({**look, "name": "cross2", "size": str(self.point_size)})
-        return QgsFillSymbol.createSimple({**look, "style": "diagonal_x"})
+        hatched = QgsFillSymbol.createSimple({**look, "style": "diagonal_x"})
+        hatched.insertSymbolLayer(0, QgsSimpleFillSymbolLayer.create({"color": "white", "outline_style": "no"}))
+        return hatched
 
     @staticmethod
     def line(colour: str, width: float) -> QgsSymbol:
         return QgsLineSymbol.createSimple({"color": colour, "width": str(width), "capstyle": "round"})
 
-    def star(self, colour: str, flag_field: str) -> QgsSymbolLayer:
+    def star(self, flag_field: str) -> QgsSymbolLayer:
         """A symbol layer that draws a star on the features whose flag is 1."""
         # The size comes from the feature, so the legend, which has none, shows no star.
         marker = QgsMarkerSymbol.createSimple(
-            {"name": "star", "size": "0", "color": colour, "outline_color": "black", "outline_width": "0.4"}
+            {"name": "star", "size": "0", "color": "white", "outline_color": "black", "outline_width": "0.4"}
         )
         flagged = f"{QgsExpression.quotedColumnRef(flag_field)} = 1"
         star = marker.symbolLayer(0)
