@@ -115,7 +115,7 @@ def find_quotas(sizes: Floats, part_of: Ints, asked: Bounds, n_clusters: int) ->
     bounds = asked.for_sums_of(sizes)
     _check_largest(sizes, bounds, asked)
     _check_total(sizes, bounds, asked, n_clusters)
-    features, totals = np.bincount(part_of), np.bincount(part_of, sizes)
+    features, totals = np.bincount(part_of), np.bincount(part_of, sizes).astype(float)
     # What a feature has beyond the minimum helps no other region, and two above half the maximum cannot share one.
     most = np.bincount(part_of, np.minimum(sizes, bounds.low) / bounds.low) if bounds.low else features
     most = np.where(totals < bounds.low, 0, np.floor(most + ROUNDING))
