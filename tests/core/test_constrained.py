@@ -143,7 +143,7 @@ def test_ward_matches_scikit_learn():
 @pytest.mark.parametrize("fields", [2, 12])
 def test_farthest_members_far_from_the_origin(fields):
     random = np.random.default_rng(2)
-    counts = np.array([1, 3, 5, 9, 20, 70, 256, 257, 600])
+    counts = np.array([1, 3, 5, 9, 20, 70, 256, 257, 600, 900])
     groups = [1e9 + random.normal(size=(count, fields)) for count in counts]
     members = Members(Space(np.concatenate(groups)), np.cumsum(counts) - counts, counts)
     these, those = np.triu_indices(len(counts), 1)

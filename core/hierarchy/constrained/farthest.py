@@ -1,22 +1,26 @@
 """The farthest members of many pairs of clusters at once, by stacked matrix products where the distance is Euclidean.
 
 Pairs of about the same sizes are padded to one shape by repeating a member, which changes no maximum. The products
-only find the two members; their distance is then taken directly. Measured from one of the members, no point is more
+then find the two members, whose distance is taken directly. Measured from one of the members, no point is more
 than twice that distance away, so the products lose no digits that matter.
 """
 
 from __future__ import annotations
+
+from math import sqrt
 
 import numpy as np
 
 from ...arrays import BLOCK_CELLS, Floats, Ints, blocks, ranges
 from ...distances import Space
 from ..members import Members, Tick
+from .sums import lifted
 
 FEWEST_CELLS = 24
-# In few fields, the triangle inequality beats products on pairs with more distances than this.
+# Pairs with more distances than this are pruned by the triangle inequality. In many fields it leaves so many that
+# they still need products.
+MOST_CELLS = 100_000
 FEW_FIELDS = 10
-MOST_CELLS_PER_FIELD = 25_000
 TILE = 256
 
 
@@ -27,14 +31,34 @@ def farthest(members: Members, these: Ints, those: Ints, tick: Tick) -> Floats:
     larger = these + those - smaller
     cells = counts[smaller] * counts[larger]
     suited = (cells >= FEWEST_CELLS) & (counts[smaller] > 2) & members.space.is_euclidean
-    if fields <= FEW_FIELDS:
-        suited &= cells <= MOST_CELLS_PER_FIELD * fields
+    suited &= cells <= MOST_CELLS
+    huge = (cells > MOST_CELLS) & (fields > FEW_FIELDS) & members.space.is_euclidean
     norms = np.empty(len(these))
-    if not suited.all():
-        norms[~suited] = members.farthest(smaller[~suited], larger[~suited], tick)
+    for pair in np.flatnonzero(huge):
+        one, other = (
+            members.space.points[members.starts[cluster] :][: counts[cluster]]
+            for cluster in (smaller[pair], larger[pair])
+        )
+        norms[pair] = _from_outside_in(one, other, tick)
+    if (rest := ~suited & ~huge).any():
+        norms[rest] = members.farthest(smaller[rest], larger[rest], tick)
     if suited.any():
         norms[suited] = _by_tiles(members, smaller[suited], larger[suited], tick)
     return norms
+
+
+def _from_outside_in(these: Floats, those: Floats, tick: Tick) -> float:
+    """Two points are no farther apart than the sum of their distances from the middle, so inner ones are spared."""
+    left, right = lifted(these, those, (these.mean(axis=0) + those.mean(axis=0)) / 2)
+    left, right = left[np.argsort(-left[:, -2])], right[np.argsort(-right[:, -1])]
+    these_out, those_out = np.sqrt(left[:, -2]), np.sqrt(right[:, -1])
+    best = 0.0
+    for rows in blocks(len(left), 1, TILE // 2):
+        partners = int(np.count_nonzero(those_out + these_out[rows.start] > best))
+        for columns in blocks(partners, rows.stop - rows.start, TILE * TILE):
+            tick()
+            best = max(best, sqrt((left[rows] @ right[columns].T).max(initial=0.0)))
+    return best
 
 
 def _by_tiles(members: Members, these: Ints, those: Ints, tick: Tick) -> Floats:

@@ -26,7 +26,7 @@ def summed_norms(space: Space, these: Floats, here: Floats, those: Floats, there
         return total
     by_products = many and space.is_euclidean
     if by_products:
-        left, right = _lifted(these, those)
+        left, right = lifted(these, those, those.mean(axis=0))
     for columns in blocks(len(those), 1, TILE_WIDTH):
         if by_products:
             band = np.ascontiguousarray(right[columns].T)
@@ -41,9 +41,8 @@ def summed_norms(space: Space, these: Floats, here: Floats, those: Floats, there
     return total
 
 
-def _lifted(these: Floats, those: Floats) -> tuple[Floats, Floats]:
+def lifted(these: Floats, those: Floats, middle: Floats) -> tuple[Floats, Floats]:
     """Rows (-2x, |x|^2, 1) and (y, 1, |y|^2), measured from the middle, whose products are the squared distances."""
-    middle = those.mean(axis=0)
     these, those = these - middle, those - middle
     return (
         np.column_stack([-2 * these, np.einsum("ij,ij->i", these, these), np.ones(len(these))]),
