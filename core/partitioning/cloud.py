@@ -16,6 +16,7 @@ from scipy.spatial.distance import cdist
 
 from ..arrays import Floats, Ints, blocks
 from .meter import Meter
+from .products import cross_products
 
 # Up to 2**LABEL_BITS centres, a centre's number rides in the last bits of its distance.
 LABEL_BITS = 6
@@ -73,7 +74,7 @@ class Cloud:
 
     def rough_squares(self, centres: Floats) -> Floats:
         """Squared distances, centres x points, in squared `unit`s and only good enough to rank proposals."""
-        product = self._factors(centres) @ self._padded.T
+        product = cross_products(self._factors(centres), self._padded)
         self.meter.count(product.size)
         return np.abs(product, out=product)
 
@@ -106,9 +107,9 @@ class Cloud:
         of_distance = of_length + np.float32(2**LABEL_BITS * ROUNDING)
         for block in blocks(len(padded), runs * max(count, 16)):
             if count <= 2**LABEL_BITS:
-                first, second, near, far = _two_least_packed(factors @ padded[block].T, runs)
+                first, second, near, far = _two_least_packed(cross_products(factors, padded[block]), runs)
             else:
-                first, second, near, far = _two_least_by_run(padded[block] @ factors.T, runs)
+                first, second, near, far = _two_least_by_run(cross_products(padded[block], factors), runs)
             margin = of_length * padded[block, -1] + np.float32(UNDERFLOW)
             found.first[:, block], found.second[:, block] = first, second
             np.multiply(near * (1 + of_distance) + margin, self.unit**2, out=found.near[:, block], dtype=float)

@@ -17,6 +17,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from .cloud import Cloud, least_in_groups, squares, tally
+from .products import weighted_sum
 
 MOMENTUM = 0.7
 # On a large cloud without clusters the centres creep on for thousands of steps. A run that reaches the limit of
@@ -38,7 +39,7 @@ def lloyd(cloud: Cloud, centres: Floats, max_iterations: int, tolerance: float =
     found = cloud.nearest(centres)
     clusters = _Clusters(cloud, found.first, centres)
     expiry = np.sqrt(found.far) - np.sqrt(found.near)
-    inertia = found.near @ cloud.weights
+    inertia = weighted_sum(found.near, cloud.weights)
     drift = np.zeros((len(centres), 1))
     means = centres
     gain = inertia

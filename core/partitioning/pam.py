@@ -23,6 +23,7 @@ from .cloud import Cloud
 from .distinct import merge_equal_rows
 from .kmeans import best_partition
 from .meter import Meter
+from .products import weighted_sum
 from .sampling import growing_samples
 from .settings import random_numbers
 from .swaps import Measure, Medoids, build_and_swap, nearest_medoids
@@ -66,10 +67,11 @@ def pam(
     else:
         places = _search(cloud, space, n_clusters, random)
     point_labels = _labels(cloud, space, places)
-    loss = sum(
-        space.paired(cloud.points[block], cloud.points[places[point_labels[block]]]) @ cloud.weights[block]
+    distances = [
+        space.paired(cloud.points[block], cloud.points[places[point_labels[block]]])
         for block in blocks(*cloud.points.shape)
-    )
+    ]
+    loss = weighted_sum(np.concatenate(distances), cloud.weights)
     meter.count()
     labels, order = by_size(point_labels[point_of_row])
     meter.finish()
@@ -142,13 +144,14 @@ def _recentre(cloud: Cloud, space: Space, places: Ints) -> Ints:
         before = places.copy()
         for label, cluster in enumerate(members(_labels(cloud, space, places), len(places))):
             points, weights = cloud.points.take(cluster, axis=0), cloud.weights[cluster]
-            middles = np.array([weights @ points / weights.sum(), middle_values(points), cloud.points[places[label]]])
+            mean = weighted_sum(points.T, weights) / weights.sum()
+            middles = np.array([mean, middle_values(points), cloud.points[places[label]]])
             most = min(CENTRAL_MEMBERS // 2, len(cluster))
             central = np.argpartition(space.cross(middles, points), most - 1)[:, :most]
             candidates = np.union1d(cluster[central], places[label])
             losses = np.zeros(len(candidates))
             for block in blocks(len(cluster), len(candidates)):
-                losses += space.cross(cloud.points[candidates], points[block]) @ weights[block]
+                losses += weighted_sum(space.cross(cloud.points[candidates], points[block]), weights[block])
                 cloud.meter.count(len(candidates) * (block.stop - block.start))
             places[label] = candidates[losses.argmin()]
         if (places == before).all():

@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 
 from ..arrays import Floats, Ints
 from .cloud import Cloud
+from .products import weighted_sum
 
 GROWTH = 4
 
@@ -27,7 +28,7 @@ def add_centres(cloud: Cloud, centres: Floats, near: Floats, extra: int, random:
         drawn = cloud.points[_draw(near * cloud.weights, trials, random)]
         after = cloud.rough_squares(drawn).reshape(runs, trials, -1)
         np.minimum(after, (near / cloud.unit**2).astype(np.float32)[:, None], out=after)
-        best = drawn[np.arange(runs), (after @ weights).argmin(axis=1)]
+        best = drawn[np.arange(runs), weighted_sum(after, weights).argmin(axis=1)]
         near = np.minimum(near, cdist(best, cloud.points, "sqeuclidean"))
         added.append(best[:, None])
     return np.concatenate(added, axis=1)

@@ -15,6 +15,7 @@ import numpy as np
 from ..arrays import Floats, Ints, blocks, members
 from ..distances import Space
 from .cloud import Cloud, Nearest, least_in_groups, two_least_in_rows
+from .products import weighted_sum
 
 # Losses that differ by less than this share are equal but for rounding.
 TIE = 1e-12
@@ -33,7 +34,7 @@ class Medoids:
         self.space = space
         self.places = places.copy()
         self.found = nearest_medoids(cloud, space, cloud.points, cloud.points[places])
-        self.loss = float(self.found.near @ cloud.weights)
+        self.loss = float(weighted_sum(self.found.near, cloud.weights))
 
     def swap(self, medoid: int, place: int, allowance: float = 0.0) -> bool:
         """Replace a medoid by the point at `place`, if that loses less than `allowance`. Says whether it did."""
@@ -42,7 +43,7 @@ class Medoids:
         distances = self.space.cross(points[place, None], points)[0]
         self.cloud.meter.count(len(points))
         is_member = first == medoid
-        loss = float(np.minimum(distances, np.where(is_member, far, near)) @ self.cloud.weights)
+        loss = float(weighted_sum(np.minimum(distances, np.where(is_member, far, near)), self.cloud.weights))
         if place in self.places or loss >= self.loss * (1 - TIE) + allowance:
             return False
         self.places[medoid], self.loss = place, loss
@@ -64,8 +65,8 @@ class Medoids:
             for block in blocks(len(cluster), candidates, cells=2**17):
                 rows = cluster[block]
                 distances = measure(rows)
-                if_replaced = weights[rows] @ np.minimum(distances, far[rows, None], out=distances)
-                if_kept = weights[rows] @ np.minimum(distances, near[rows, None], out=distances)
+                if_replaced = weighted_sum(np.minimum(distances, far[rows, None], out=distances).T, weights[rows])
+                if_kept = weighted_sum(np.minimum(distances, near[rows, None], out=distances).T, weights[rows])
                 if_added += if_kept
                 extra += if_replaced - if_kept
                 self.cloud.meter.count(distances.size)
@@ -97,7 +98,7 @@ def build_and_swap(cloud: Cloud, space: Space, count: int) -> Ints:
     near = np.full(len(cloud), np.inf)
     places: list[int] = []
     for _ in range(count):
-        losses = np.minimum(distances, near) @ cloud.weights
+        losses = weighted_sum(np.minimum(distances, near), cloud.weights)
         losses[places] = np.inf
         places.append(_first_least(losses))
         near = np.minimum(near, distances[places[-1]])

@@ -16,6 +16,7 @@ import numpy as np
 from ..arrays import Floats, Ints, blocks
 from .cloud import Cloud, Nearest, squares, tally
 from .grid import Grid
+from .products import weighted_sum
 
 FIRST_RADIUS = 0.3  # of the map's longer side
 LAST_RADIUS = 0.6
@@ -25,7 +26,7 @@ ONLINE_GROUPS = 16
 
 def flat_sheet(cloud: Cloud, grid: Grid) -> Floats:
     """Weights spread evenly over the plane in which the points vary most, so that the map starts unfolded."""
-    mean = cloud.weights @ cloud.points / cloud.weights.sum()
+    mean = weighted_sum(cloud.points.T, cloud.weights) / cloud.weights.sum()
     centred = (cloud.points - mean) * np.sqrt(cloud.weights / cloud.weights.sum())[:, None]
     variances, directions = np.linalg.eigh(centred.T @ centred)
     axes = (directions * np.sqrt(np.abs(variances))).T[::-1][:2]
@@ -93,7 +94,7 @@ def train_online(
 
 def error(cloud: Cloud, weights: Floats, winners: Ints) -> float:
     """Half the sum of squared distances to the winners."""
-    return float(cloud.squares_to(weights, winners) @ cloud.weights / 2)
+    return float(weighted_sum(cloud.squares_to(weights, winners), cloud.weights) / 2)
 
 
 def _pulls(cloud: Cloud, found: Nearest, weights: Floats, schedule: Schedule, radius: float) -> Floats:
