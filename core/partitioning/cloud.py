@@ -140,7 +140,7 @@ def tally(table: Floats, groups: Ints, weights: Floats, count: int) -> Floats:
     if groups.size * fields < DIRECT_WORK // 10:  # not worth making a sparse matrix
         cells = groups.reshape(-1, each, 1) * fields + np.arange(fields)
         amounts = weights.reshape(-1, each, 1) * table[:, None]
-        return np.bincount(cells.ravel(), amounts.ravel(), count * fields).reshape(count, fields)
+        return np.bincount(cells.ravel(), amounts.ravel(), count * fields).astype(float).reshape(count, fields)
     starts = np.arange(len(table) + 1) * each
     return csc_matrix((weights.ravel(), groups.ravel(), starts), (count, len(table))) @ table
 

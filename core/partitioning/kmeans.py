@@ -57,9 +57,9 @@ def kmeans(
     table = as_table(values)
     check_count("starts", starts, 1, MAX_STARTS)
     check_count("iterations", max_iterations, 1)
-    random = random_numbers(seed)
+    generator = random_numbers(seed)
     cloud, origin, _, point_of_row = merge_equal_rows(table, n_clusters, Meter(progress))
-    best = best_partition(cloud, n_clusters, random, 1.0, starts, max_iterations)
+    best = best_partition(cloud, n_clusters, generator, 1.0, starts, max_iterations)
     labels, order = by_size(best.labels[0][point_of_row])
     cloud.meter.finish()
     return KMeans(labels, best.centres[0][order] + origin, float(best.costs.sum()), best.converged)
@@ -68,7 +68,7 @@ def kmeans(
 def best_partition(
     cloud: Cloud,
     count: int,
-    random: np.random.Generator,
+    generator: np.random.Generator,
     until: float,
     starts: int = 10,
     max_iterations: int = MAX_ITERATIONS,
@@ -80,18 +80,18 @@ def best_partition(
     field = int(np.clip(200 // count, 1, min(8, count + 1)))
     smallest = max(4_000, 8 * count, min(1_500 * count, len(cloud) // 10, 20_000))
     cloud.meter.begin(0.1 * until, len(cloud) * count)
-    first, *larger = (sample for sample, _ in growing_samples(cloud, count, smallest, random))
+    first, *larger = (sample for sample, _ in growing_samples(cloud, count, smallest, generator))
 
     cloud.meter.begin((0.4 if larger else 0.9) * until, 10 * (starts + field) * len(first) * count)
     leaders: list[Runs] = []
     for batch in blocks(starts, len(first) * max(1, count // 8)):
-        centres = first_centres(first, batch.stop - batch.start, count, random)
+        centres = first_centres(first, batch.stop - batch.start, count, generator)
         leaders = [_contenders(field, *leaders, lloyd(first, centres, max_iterations, ROUGH))]
     (runs,) = leaders
 
     def relocated(sample: Cloud, parents: Runs, moves: int, tolerance: float) -> Runs:
         centres = parents.centres[np.arange(max(1, field // 2)) % len(parents.centres)]
-        centres = _relocate(sample, centres, int(np.clip(moves, 1, len(sample) - count)), random)
+        centres = _relocate(sample, centres, int(np.clip(moves, 1, len(sample) - count)), generator)
         return _contenders(field, parents, lloyd(sample, centres, max_iterations, tolerance))
 
     for turn in range(1, 1 + min(RELOCATION_ROUNDS, count - 1)):
@@ -127,13 +127,13 @@ def _contenders(most: int, *batches: Runs) -> Runs:
     return Runs(runs.centres[kept], runs.labels[kept], runs.costs[kept], converged=False)
 
 
-def _relocate(cloud: Cloud, centres: Floats, moves: int, random: np.random.Generator) -> Floats:
+def _relocate(cloud: Cloud, centres: Floats, moves: int, generator: np.random.Generator) -> Floats:
     """In each run, add centres where they are most needed and drop as many old ones, mostly the least useful."""
     count = centres.shape[1]
-    grown = add_centres(cloud, centres, cloud.nearest(centres).near, moves, random)
+    grown = add_centres(cloud, centres, cloud.nearest(centres).near, moves, generator)
     kept = []
     for run, first, _, near, far in zip(grown, *cloud.nearest(grown)):
-        use = np.bincount(first, (far - near) * cloud.weights, len(run)) * random.lognormal(size=len(run))
+        use = np.bincount(first, (far - near) * cloud.weights, len(run)) * generator.lognormal(size=len(run))
         use[count:] = np.inf
         # Two centres side by side each look useless, but only one of them may go.
         twins = cloud.of(run).nearest(run[None]).second[0]

@@ -58,14 +58,14 @@ def pam(
 ) -> Pam:
     """Cluster the rows of `values`, or the points of a ready `Space`. `medoids` holds row numbers."""
     space = as_space(values, distance, power)
-    random = random_numbers(seed)
+    generator = random_numbers(seed)
     meter = Meter(progress)
     cloud, _, first_rows, point_of_row = merge_equal_rows(space.points, n_clusters, meter)
     if len(cloud) <= CLASSIC_POINTS:
         meter.begin(0.95, 2 * n_clusters * len(cloud) ** 2)
         places = build_and_swap(cloud, space, n_clusters)
     else:
-        places = _search(cloud, space, n_clusters, random)
+        places = _search(cloud, space, n_clusters, generator)
     point_labels = _labels(cloud, space, places)
     distances = [
         space.paired(cloud.points[block], cloud.points[places[point_labels[block]]])
@@ -78,30 +78,30 @@ def pam(
     return Pam(labels, first_rows[places[order]], float(loss))
 
 
-def _search(cloud: Cloud, space: Space, count: int, random: np.random.Generator) -> Ints:
-    sample, rows = growing_samples(cloud, count, max(SAMPLE_POINTS, SAMPLE_POINTS_PER_CLUSTER * count), random)[0]
+def _search(cloud: Cloud, space: Space, count: int, generator: np.random.Generator) -> Ints:
+    sample, rows = growing_samples(cloud, count, max(SAMPLE_POINTS, SAMPLE_POINTS_PER_CLUSTER * count), generator)[0]
     sample = cloud.of(sample.points / sample.unit, sample.weights)  # so that distances fit single precision
-    start = best_partition(sample, count, random, 0.1, starts=1)
+    start = best_partition(sample, count, generator, 0.1, starts=1)
     best = Medoids(sample, space, sample.central_points(start.centres[0], start.labels[0]))
     cloud.meter.begin(0.9 if len(sample) == len(cloud) else 0.5, 2 * len(sample) ** 2)
     for _ in range(SCREENINGS):
-        best = _improve(best, _shortlist(best, random), random)
+        best = _improve(best, _shortlist(best, generator), generator)
     cloud.meter.begin(0.95, RECENTRINGS * len(cloud) * (count + CENTRAL_MEMBERS))
     return _recentre(cloud, space, rows[best.places])
 
 
-def _shortlist(medoids: Medoids, random: np.random.Generator) -> Ints:
+def _shortlist(medoids: Medoids, generator: np.random.Generator) -> Ints:
     """The points whose swap looks best, and a tenth at random for the longer moves."""
     cloud, space = medoids.cloud, medoids.space
     # How many Euclidean distances take as long as one of these.
     price = 1 if space.is_euclidean else cloud.points.shape[1] * (0.5 if space.order == 1 else 10)
-    pool = random.permutation(len(cloud))[: 1 + int(SCREENED_CELLS / price / len(cloud))]
+    pool = generator.permutation(len(cloud))[: 1 + int(SCREENED_CELLS / price / len(cloud))]
     losses, _ = medoids.best_swaps(len(pool), _rough_measure(cloud, space, cloud.of(cloud.points[pool])))
     size = min(len(cloud) // 30 + 4 * len(medoids.places), 1 + SHORTLIST_CELLS // len(cloud))
     return np.union1d(pool[np.argsort(losses, kind="stable")[: size - size // 10]], pool[: size // 10])
 
 
-def _improve(best: Medoids, candidates: Ints, random: np.random.Generator) -> Medoids:
+def _improve(best: Medoids, candidates: Ints, generator: np.random.Generator) -> Medoids:
     """Swap with the candidates until none helps, then try to escape from that local optimum."""
     cloud, space, count = best.cloud, best.space, len(best.places)
     measure = _rough_measure(cloud, space, cloud.of(cloud.points[candidates]))
@@ -113,11 +113,11 @@ def _improve(best: Medoids, candidates: Ints, random: np.random.Generator) -> Me
     for is_throw in [True] * min(count - 1, 6, 60 // count) + [False]:
         trial = Medoids(cloud, space, best.places)
         if is_throw:
-            for medoid in random.permutation(count)[:2]:
-                trial.swap(medoid, int(random.integers(len(cloud))), allowance=np.inf)
+            for medoid in generator.permutation(count)[:2]:
+                trial.swap(medoid, int(generator.integers(len(cloud))), allowance=np.inf)
         else:
             for heat in np.linspace(HEAT, HEAT / 4, np.clip(1_500 // count, 3, 15)):
-                trial.sweep(candidates, distances, random.exponential(heat * best.loss / count, len(candidates)))
+                trial.sweep(candidates, distances, generator.exponential(heat * best.loss / count, len(candidates)))
         trial.descend(candidates, distances)
         best = trial if trial.loss < best.loss else best
     return best

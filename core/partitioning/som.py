@@ -92,10 +92,10 @@ def som(
     check_count("epochs", epochs, 1, MAX_EPOCHS)
     is_map = model == "map"
     grid = Grid(*(_map_shape(len(table), n_clusters, rows, columns) if is_map else (1, n_clusters)), topology)
-    random = random_numbers(seed)
+    generator = random_numbers(seed)
     cloud, origin, _, point_of_row = merge_equal_rows(table, n_clusters, Meter(progress))
 
-    classes = best_partition(cloud, n_clusters, random, 0.2 if is_map else 0.5)
+    classes = best_partition(cloud, n_clusters, generator, 0.2 if is_map else 0.5)
     centres = classes.centres[0]
     typical = cloud.central_points(centres, classes.labels[0])
     weights = flat_sheet(cloud, grid) if is_map else cloud.points[typical]
@@ -104,7 +104,7 @@ def som(
     if training == "batch":
         weights, errors = train_batch(cloud, schedule, weights)
     else:
-        weights, errors = train_online(cloud, schedule, weights, point_of_row, random)
+        weights, errors = train_online(cloud, schedule, weights, point_of_row, generator)
 
     if is_map:
         neuron_classes, found = _classify_neurons(cloud, weights, centres, typical)

@@ -72,7 +72,7 @@ def train_batch(cloud: Cloud, schedule: Schedule, weights: Floats) -> tuple[Floa
 
 
 def train_online(
-    cloud: Cloud, schedule: Schedule, weights: Floats, point_of_row: Ints, random: np.random.Generator
+    cloud: Cloud, schedule: Schedule, weights: Floats, point_of_row: Ints, generator: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """The rows come in random order, and each draws its winner and the neighbours toward it by a falling rate.
 
@@ -84,7 +84,7 @@ def train_online(
     first_rate = min(0.5, schedule.pace * len(weights) / len(point_of_row))
     rates = np.geomspace(first_rate, first_rate / 10, len(schedule.radii) * groups).reshape(-1, groups)
     for radius, epoch_rates in zip(schedule.radii, rates):
-        for rate, rows in zip(epoch_rates, np.array_split(random.permutation(point_of_row), groups)):
+        for rate, rows in zip(epoch_rates, np.array_split(generator.permutation(point_of_row), groups)):
             group = cloud.of(cloud.points.take(rows, axis=0))
             pulls = _pulls(group, cloud.nearest(weights[None], rows), weights, schedule, radius)
             weights = _toward_means(weights, pulls, -np.expm1(np.log1p(-rate) * pulls[:, -1:]))
