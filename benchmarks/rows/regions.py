@@ -19,7 +19,7 @@ from ..harness import Row
 from ..inputs import REAL_LAYERS, generate, z_scores
 
 RANKS = "Income Employment Education Health Crime Housing_and_Access Environment"
-# The file, the fields and the size field. The search was not tuned on the layers and fields after England.
+# The file, the fields and the size field. The sets after England are a check on the choice of constants.
 LAYERS = {
     "Guerry": ("guerry", "Crm_prs Crm_prp Litercy Donatns Infants Suicids", None),
     "Boston": ("boston_tracts", "CMEDV CRIM INDUS NOX RM AGE", "POP"),
@@ -170,7 +170,7 @@ REQUESTS = [
     ("k = 300, equal within 5%", 300, 0.95, 1.05),
     ("as many as fit above 1/3,000", 3000, 1, 0, True),
 ]
-UNTUNED = [
+FURTHER = [
     ("Columbus", 4),
     ("Columbus", 9),
     ("Guerry's other fields", 3),
@@ -197,7 +197,7 @@ if all(path_of(layer).exists() for layer in LAYERS):
             target=2,
             quick=True,
         ),
-        *(against_geoda(*case) for case in UNTUNED),
+        *(against_geoda(*case) for case in FURTHER),
         against_max_p("NY8 cases", 40),
         against_max_p("US counties 1960", 500),
         against_ward("US counties", None, "k = 20, equal within 2%", 20, 0.98, 1.02),

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .effort import Effort
+from .effort import LEAST_WORK, Effort
 from .plan import Plan
 from .settling import settling_steps
 from .shaking import give_way
@@ -19,18 +19,21 @@ from .shaking import give_way
 HASTE, PATIENCE = 0.05, 0.5
 # A miss counts as at least this share of its bound, so that the smallest ends too.
 LEAST_MISS = 0.1
+# With two bounds no count may fit, so the search ends after this many times its patience.
+LONGEST_WAIT = 10
 
 
-def fit_count(plan: Plan, work: float, effort: Effort) -> Plan:
+def fit_count(plan: Plan, effort: Effort) -> Plan:
     """Change the number of regions as little as it takes to fit the bounds."""
     bounds, start, owed = plan.bounds, effort.spent, 0.0
     is_sure = bounds.low == 0 or bounds.high == np.inf
-    steps, limit = settling_steps(plan, effort), start + work
-    while not plan.fits and (is_sure or effort.spent < limit):
+    steps = settling_steps(plan, effort)
+    patience = PATIENCE * max(effort.allowance, LEAST_WORK / 2)
+    while not plan.fits and (is_sure or effort.spent < start + LONGEST_WAIT * patience):
         before = effort.spent
         plan = next(steps)
         signs = np.sign(plan.sizes - np.clip(plan.sizes, bounds.low, bounds.high))
-        waited = ((effort.spent - start) ** 2 - (before - start) ** 2) / (PATIENCE * effort.allowance) ** 2
+        waited = ((effort.spent - start) ** 2 - (before - start) ** 2) / patience**2
         owed += signs @ (HASTE * plan.misses + waited * np.maximum(plan.misses, LEAST_MISS))
         change = int(np.clip(owed, -(signs < 0).sum(), (signs > 0).sum()))
         owed -= change

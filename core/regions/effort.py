@@ -12,7 +12,7 @@ from .atoms import Atoms
 # What a round costs however few atoms it has, in atoms.
 OVERHEAD = 700
 # The allowance is `ROUNDS` rounds on the features, but within these amounts of work: about 0.5 to 1 second.
-ROUNDS, LEAST_WORK, MOST_WORK = 400, 550_000, 1_480_000
+ROUNDS, LEAST_WORK, MOST_WORK = 400, 550_000, 1_300_000
 # Even so, a tiny map gets at most this many rounds per feature, and a large one at least this many rounds.
 ROUNDS_PER_FEATURE, LARGE_ROUNDS = 8, 55
 

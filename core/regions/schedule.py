@@ -19,11 +19,15 @@ from .settling import settle
 # Coarsening stops at this many atoms, in all or per region, or when it hardly shrinks the graph.
 COARSEST, COARSEST_PER_REGION, LEAST_SHRINKING = 1500, 30, 0.8
 HEAT = 1.0
-# On the coarsest atoms rounds are cheap, and more heat can still change the layout.
-FIRST_HEAT = 2.0
+# On the coarsest atoms, more heat can still change the layout. It may also melt a good one, so a milder run follows.
+FIRST_HEATS = (2.0, 0.7)
 # The last rounds hold the bounds. They get this much work, but on a tiny map only this share of the allowance.
 POLISH_HEAT, POLISH_WORK, POLISH_SHARE = 0.5, 130_000, 0.3
-TRIAL_ROUNDS, MOST_TRIALS, TRIAL_SHARE = 20, 8, 0.6
+TRIAL_ROUNDS, TRIAL_SHARE = 20, 0.6
+# Small regions need little heat, and large ones more.
+TRIAL_HEATS = (0.3, 1.0)
+# A trial on coarse atoms says less about the final map than one on the features.
+COARSE_TRIALS, FINE_TRIALS = 8, 20
 # With bounds and more regions than this, settling each trial costs more than the trials gain.
 MOST_REGIONS_TRIED = 40
 # Finer levels get more of the allowance, but fewer rounds.
@@ -39,18 +43,19 @@ def search(start: Plan, is_count_free: bool, effort: Effort) -> Plan:
     plan, levels = _coarsest(start, effort)
     if plan.bounds:
         plan = _balance(plan, effort)
-    plan = _best_trial(plan, effort)
+    plan = _best_trial(plan, COARSE_TRIALS if levels else FINE_TRIALS, effort)
     reserve = start if levels else better(start, plan)
     weights = [effort.cost(atoms, 1) ** LEVEL_POWER for atoms in [plan.atoms, *(atoms for atoms, _ in levels)]]
     share = max(1 - effort.spent / effort.allowance, 1 - TRIAL_SHARE) / sum(weights)
-    plan = anneal(plan, FIRST_HEAT, effort.rounds(plan.atoms, share * weights[0]), effort)
+    for heat in FIRST_HEATS:
+        plan = anneal(plan, heat, effort.rounds(plan.atoms, share * weights[0] / len(FIRST_HEATS)), effort)
     for (atoms, groups), weight in zip(levels, weights[1:]):
         plan = _with_bounds_for(replace(plan, atoms=atoms, labels=plan.labels[groups]), start)
         plan = anneal(plan, HEAT, effort.rounds(atoms, share * weight), effort)
     if not plan.bounds:
         return plan
     work = effort.allowance * (1 if reserve.fits else OVERDRAFT)
-    plan = fit_count(plan, work, effort) if is_count_free and not reserve.fits else settle(plan, work, effort)
+    plan = fit_count(plan, effort) if is_count_free and not reserve.fits else settle(plan, work, effort)
     plan = better(reserve, plan)
     rounds = 1 + effort.rounds(plan.atoms, min(POLISH_WORK / effort.allowance, POLISH_SHARE))
     return cool(plan, POLISH_HEAT * min(1, rounds / TRIAL_ROUNDS), rounds, effort) if plan.fits else plan
@@ -90,12 +95,12 @@ def _balance(plan: Plan, effort: Effort) -> Plan:
     return plan
 
 
-def _best_trial(best: Plan, effort: Effort) -> Plan:
+def _best_trial(best: Plan, trials: int, effort: Effort) -> Plan:
     """Add a few regions, let the borders adapt, merge as many again and anneal; go on from the better plan."""
     if best.bounds and len(best) > MOST_REGIONS_TRIED:
         return best
     rounds, random = min(TRIAL_ROUNDS, len(best.atoms)), effort.random
-    for trial in range(MOST_TRIALS):
+    for trial in range(trials):
         if effort.spent > TRIAL_SHARE * effort.allowance:
             break
         plan = best.with_plain_rates()
@@ -106,6 +111,6 @@ def _best_trial(best: Plan, effort: Effort) -> Plan:
             if not plan.bounds:
                 plan = cool(plan, HEAT / 2, rounds // 2, effort)
             plan = merge_down(plan, len(best), effort)
-        plan = anneal(plan, HEAT, rounds, effort)
+        plan = anneal(plan, TRIAL_HEATS[trial % len(TRIAL_HEATS)], rounds, effort)
         best = better(best, settle(plan, effort.cost(plan.atoms, 2 * rounds), effort))
     return best
