@@ -82,23 +82,21 @@ def _search(cloud: Cloud, space: Space, count: int, generator: np.random.Generat
     sample, rows = growing_samples(cloud, count, max(SAMPLE_POINTS, SAMPLE_POINTS_PER_CLUSTER * count), generator)[0]
     sample = cloud.of(sample.points / sample.unit, sample.weights)  # so that distances fit single precision
     start = best_partition(sample, count, generator, 0.1, starts=1)
-    best = Medoids(sample, space, sample.central_points(start.centres[0], start.labels[0]))
+    best = Medoids(sample, space, _recentre(sample, space, sample.central_points(start.centres[0], start.labels[0])))
     cloud.meter.begin(0.9 if len(sample) == len(cloud) else 0.5, 2 * len(sample) ** 2)
+    # How many Euclidean distances take as long as one of these.
+    price = 1 if space.is_euclidean else sample.points.shape[1] * (0.5 if space.order == 1 else 10)
+    pool = generator.permutation(len(sample))[: 1 + int(SCREENED_CELLS / price / len(sample))]
+    size = min(len(sample) // 30 + 4 * count, 1 + SHORTLIST_CELLS // len(sample))
     for _ in range(SCREENINGS):
-        best = _improve(best, _shortlist(best, generator), generator)
+        losses, _ = best.best_swaps(len(pool), _rough_measure(sample, space, sample.of(sample.points[pool])))
+        pool = pool[np.argsort(losses, kind="stable")]
+        # A tenth of the shortlist is drawn at random, for the longer moves.
+        shortlist = np.union1d(pool[: size - size // 10], generator.choice(len(sample), size // 10))
+        best = _improve(best, shortlist, generator)
+        pool = np.union1d(pool[: max(len(pool) // 4, 20 * count)], pool[::8])
     cloud.meter.begin(0.95, RECENTRINGS * len(cloud) * (count + CENTRAL_MEMBERS))
     return _recentre(cloud, space, rows[best.places])
-
-
-def _shortlist(medoids: Medoids, generator: np.random.Generator) -> Ints:
-    """The points whose swap looks best, and a tenth at random for the longer moves."""
-    cloud, space = medoids.cloud, medoids.space
-    # How many Euclidean distances take as long as one of these.
-    price = 1 if space.is_euclidean else cloud.points.shape[1] * (0.5 if space.order == 1 else 10)
-    pool = generator.permutation(len(cloud))[: 1 + int(SCREENED_CELLS / price / len(cloud))]
-    losses, _ = medoids.best_swaps(len(pool), _rough_measure(cloud, space, cloud.of(cloud.points[pool])))
-    size = min(len(cloud) // 30 + 4 * len(medoids.places), 1 + SHORTLIST_CELLS // len(cloud))
-    return np.union1d(pool[np.argsort(losses, kind="stable")[: size - size // 10]], pool[: size // 10])
 
 
 def _improve(best: Medoids, candidates: Ints, generator: np.random.Generator) -> Medoids:
