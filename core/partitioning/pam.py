@@ -37,7 +37,9 @@ SHORTLIST_CELLS = 25_000_000
 # A swap may at first lose about this share of one cluster's loss.
 HEAT = 0.012
 CENTRAL_MEMBERS = 16
+# Medoids are recentred until they rest, but at most this often or, if that is more, over this many points in all.
 RECENTRINGS = 4
+RECENTRED_POINTS = 500_000
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,7 @@ def _rough_measure(cloud: Cloud, space: Space, candidates: Cloud) -> Measure:
 
 def _recentre(cloud: Cloud, space: Space, places: Ints) -> Ints:
     """Replace each medoid by the best of the members round its cluster's middle, and assign the points again."""
-    for _ in range(RECENTRINGS):
+    for _ in range(max(RECENTRINGS, RECENTRED_POINTS // len(cloud))):
         before = places.copy()
         for label, cluster in enumerate(members(_labels(cloud, space, places), len(places))):
             points, weights = cloud.points.take(cluster, axis=0), cloud.weights[cluster]
