@@ -15,14 +15,13 @@ def counted(count: int, noun: str) -> str:
 
 
 def figure(value: float, spread: float = 0.0) -> str:
-    """Three significant digits, or more where that is what it takes to show differences the size of `spread`."""
+    """Three significant digits; with a `spread`, as many as it takes to show differences of that size."""
     if not isfinite(value):
         return "infinite" if value > 0 else "none"
-    size = min(abs(value), 10 * spread) if spread else abs(value)
-    if spread and abs(value) < spread / 1e6:
-        return "0"
-    if not size or not 1e-6 <= abs(value) < 1e15:
+    size = min(max(abs(value), spread / 10), 10 * spread) if spread else abs(value)
+    if not 1e-6 <= size < 1e15 or abs(value) >= 1e15:
         return f"{value:.3g}"
     separator = "," if abs(value) >= 10_000 else ""  # a year has none
     text = f"{value:{separator}.{max(0, 2 - floor(log10(size)))}f}"
-    return text.rstrip("0").rstrip(".") if "." in text else text
+    text = text.rstrip("0").rstrip(".") if "." in text else text
+    return "0" if text == "-0" else text

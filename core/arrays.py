@@ -61,3 +61,56 @@ def sample_rows(count: int, most: int) -> Ints:
     if count <= most:
         return np.arange(count)
     return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+
+
+def squares(vectors: Floats) -> Floats:
+    """The squared length along the last axis."""
+    return np.einsum("...i,...i->...", vectors, vectors)
+
+
+def offsets(sizes: Ints) -> Ints:
+    """Where each group starts when they lie end to end, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(sizes)]).astype(np.intp)
+
+
+def batches(costs: Ints, budget: int) -> Iterator[slice]:
+    """Consecutive slices of the items that cost about `budget` each, and hold at least one item."""
+    spent = offsets(costs)
+    start = 0
+    while start < len(costs):
+        stop = max(start + 1, int(np.searchsorted(spent, spent[start] + budget, side="right")) - 1)
+        yield slice(start, stop)
+        start = stop
+
+
+def group_starts(groups: Ints) -> Ints:
+    """Where each run of equal numbers starts."""
+    is_start = np.ones(len(groups), bool)
+    np.not_equal(groups[1:], groups[:-1], out=is_start[1:])
+    return is_start.nonzero()[0]
+
+
+def least_in_runs(groups: Ints, values: Floats) -> Ints:
+    """For each run of equal `groups`, the position of its first least value."""
+    starts = group_starts(groups)
+    lowest = np.repeat(np.minimum.reduceat(values, starts), np.diff(starts, append=len(values)))
+    ties = np.flatnonzero(values == lowest)
+    return ties[np.searchsorted(ties, starts)]
+
+
+def least_of_each(groups: Ints, values: Floats) -> Ints:
+    """For each group that occurs, in ascending order, the position of its first least value."""
+    order = np.argsort(groups, kind="stable")
+    return order[least_in_runs(groups[order], values[order])]
+
+
+def pair_keys(these: Ints, those: Ints) -> Ints:
+    """One number for each pair, whichever way round it is: the lower in the high 32 bits."""
+    return np.minimum(these, those).astype(np.int64) << 32 | np.maximum(these, those)
+
+
+def tops(parents: Ints) -> Ints:
+    """Where following `parents` from each item ends."""
+    while not np.array_equal(higher := parents[parents], parents):
+        parents = higher
+    return parents

@@ -12,6 +12,8 @@ from .errors import ClusteringError
 
 # Squares of differences, summed over millions of rows, must stay finite.
 LARGEST_VALUE = 1e100
+# The limit for the hierarchies whose time grows with the square of the features.
+MAX_QUADRATIC_ROWS = 500_000
 
 
 def as_table(values: object) -> Floats:
@@ -48,3 +50,15 @@ def check_cluster_count(n_clusters: int, features: int) -> None:
         raise ClusteringError(
             f"{n_clusters:,} clusters cannot be made from {features:,} features. Ask for {features:,} or fewer."
         )
+
+
+def check_count(what: str, number: int, least: int, most: int | None = None) -> None:
+    if not isinstance(number, Integral) or number < least or (most is not None and number > most):
+        span = f"from {least} up" if most is None else f"from {least} to {most:,}"
+        raise ClusteringError(f"The number of {what} must be a whole number {span}, not {number!r}.")
+
+
+def random_numbers(seed: int) -> np.random.Generator:
+    if not isinstance(seed, Integral) or seed < 0:
+        raise ClusteringError(f"The seed must be a whole number from 0 up, not {seed!r}.")
+    return np.random.default_rng(seed)

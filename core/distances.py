@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from .arrays import Bools, Floats
+from .arrays import Bools, Floats, squares
 from .checks import as_table, check_choice
 from .choices import DISTANCES, MAX_POWER
 from .errors import ClusteringError
@@ -37,7 +37,7 @@ class Space:
     def norms(self, differences: Floats) -> Floats:
         """The norm along the last axis."""
         if self.order == 2:
-            return np.sqrt(np.einsum("...i,...i->...", differences, differences))
+            return np.sqrt(squares(differences))
         if self.order == 1:
             return np.einsum("...i->...", np.abs(differences))
         return np.einsum("...i->...", np.abs(differences) ** self.order) ** (1 / self.order)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...core.arrays import Floats, Ints, group_means
-from ...core.errors import ClusteringError
 from ..layers.columns import Column, from_one, spread
 from ..layers.dissolve import dissolved, dissolved_type
 from ..layers.outputs import Outputs
@@ -36,9 +35,6 @@ from .study import Study
 
 if TYPE_CHECKING:
     from ..report.page import Section
-
-MAX_DISTANCE_FIELDS = 1000
-MAX_DISTANCE_CELLS = 200_000_000
 
 
 def write_layers(
@@ -133,12 +129,7 @@ def _columns(result: Clustering) -> list[Column]:
 
 
 def _all_distances(result: Clustering) -> Floats:
-    most = min(MAX_DISTANCE_FIELDS, MAX_DISTANCE_CELLS // len(result.study))
-    if result.count > most:
-        raise ClusteringError(
-            f"The distance to every cluster would add {result.count:,} fields; the limit for this layer is {most:,}. "
-            "Ask for fewer clusters, or untick that option: RUNNER_UP and MARGIN are written anyway."
-        )
+    result.study.check_distance_fields(result.count)
     return result.study.space.cross(result.representatives, result.study.space.points)
 
 

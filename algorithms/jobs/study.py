@@ -17,9 +17,13 @@ from ..layers.features import Features, read_features
 from ..layers.places import Places, read_places
 from ..layers.table import Table, Variable, read_table
 from ..parameters.neighbours import NEIGHBOURS
+from ..parameters.outputs import ALL_DISTANCES
 from ..parameters.values import CLUSTERS, DISTANCE, FIELDS, INPUT, POWER, SCALING
 from ..wording import counted, listed
 from .neighbourhood import Neighbourhood, link_features, report_neighbours, require_geometry
+
+MAX_DISTANCE_FIELDS = 1000
+MAX_DISTANCE_CELLS = 200_000_000
 
 
 @dataclass
@@ -59,8 +63,18 @@ class Study:
                 f"{count:,} clusters cannot be made from {len(self):,} features{left_out}. "
                 f"Ask for {len(self):,} or fewer."
             )
+        if self.call[ALL_DISTANCES]:
+            self.check_distance_fields(count)
         if self.neighbourhood and 0 < count < self.neighbourhood.cluster_floor:
             raise ClusteringError(self.neighbourhood.explain_too_few(count))
+
+    def check_distance_fields(self, count: int) -> None:
+        most = min(MAX_DISTANCE_FIELDS, MAX_DISTANCE_CELLS // len(self))
+        if count > most:
+            raise ClusteringError(
+                f"The distance to every cluster would add {count:,} fields; the limit for this layer is {most:,}. "
+                "Ask for fewer clusters, or untick that option: RUNNER_UP and MARGIN are written anyway."
+            )
 
 
 def read_study(call: Call, contiguous: bool, needed: Sequence[str] = ()) -> Study:

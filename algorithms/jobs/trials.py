@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.arrays import Ints, sample_rows
 from ...core.distances import Space
+from ...core.duplicates import count_distinct
 from ...core.hierarchy.tree import Tree
 from ...core.partitioning.kmeans import kmeans
 from ...core.progress import Progress, stage
@@ -22,7 +23,7 @@ TRIAL_ROWS = 2000
 
 def fit_kmeans(space: Space, count: int, progress: Progress, seed: int = 0) -> Ints:
     """K-means as a yardstick: it makes fewer clusters if there are not enough different rows."""
-    count = min(count, len(np.unique(space.points, axis=0)))
+    count = min(count, count_distinct(space.points, lambda: progress(0.0)))
     return kmeans(space.points, count, starts=10 if count < 50 else 1, seed=seed, progress=progress).labels
 
 
@@ -71,11 +72,11 @@ class TreeTrials(Trials):
 class FitTrials(Trials):
     def __init__(self, study: Study, fit: Fit, source: str = "the same method") -> None:
         rows = sample_rows(len(study), TRIAL_ROWS)
-        distinct, firsts = np.unique(study.space.points[rows], axis=0, return_index=True)
-        if len(distinct) < 2:  # nearly all features are alike, and the sample missed the others
-            differs = (study.space.points != study.space.points[rows[firsts[0]]]).any(axis=1)
+        distinct = count_distinct(study.space.points[rows], study.call.check_cancelled)
+        if distinct < 2:  # nearly all features are alike, and the sample missed the others
+            differs = (study.space.points != study.space.points[rows[0]]).any(axis=1)
             rows = np.union1d(rows, [differs.argmax()])
-        counts = [count for count in candidate_counts(len(rows)) if count <= max(len(distinct), 2)]
+        counts = [count for count in candidate_counts(len(rows)) if count <= max(distinct, 2)]
         sampled = "" if len(rows) == len(study) else f", on a sample of {len(rows):,} features"
         super().__init__(study, rows, counts, source + sampled)
         self._fit = fit

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from qgis.core import QgsGeometry, QgsWkbTypes
 from scipy.spatial import cKDTree
 
 from ...core.arrays import Ints, members
+from ...core.progress import Tick
 from .features import LINES, POINTS, POLYGONS, Features
 from .places import straightened
 
@@ -47,7 +48,7 @@ def flat(geometry: QgsGeometry) -> QgsGeometry:
     return geometry
 
 
-def _union(polygons: list[QgsGeometry], tick: Callable[[], object]) -> QgsGeometry:
+def _union(polygons: list[QgsGeometry], tick: Tick) -> QgsGeometry:
     size = BATCH
     if len(polygons) > size:
         corners = [(box.xMinimum(), box.yMinimum()) for box in map(QgsGeometry.boundingBox, polygons)]

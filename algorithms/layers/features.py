@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any
@@ -19,7 +19,7 @@ from qgis.core import (
 
 from ...core.arrays import Ints, blocks
 from ...core.errors import ClusteringError
-from ...core.progress import Progress
+from ...core.progress import Progress, Tick
 from ..call import Call
 from ..compat import is_null, without_null_variants
 from ..parameters.kinds import Source
@@ -48,7 +48,7 @@ class Features:
     crs: QgsCoordinateReferenceSystem
     layer_name: str
     label_field: str
-    tick: Callable[[], object]  # long passes over the features call it, and it raises on cancel
+    tick: Tick  # long passes over the features call it, and it raises on cancel
 
     def __len__(self) -> int:
         return len(self.items)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from itertools import filterfalse
 from math import nan
 from typing import Any
@@ -13,6 +12,7 @@ from qgis.PyQt.QtCore import QLocale
 
 from ...core.arrays import Floats
 from ...core.errors import ClusteringError
+from ...core.progress import Tick
 from .features import PROGRESS_EVERY, Features, field_index
 
 _LOCALES = {"point": QLocale("en_US"), "comma": QLocale("de_DE")}
@@ -71,7 +71,7 @@ def _parse(features: Features, name: str, column: list[Any], decimal_mark: str) 
     return dict(zip(texts, whole[0]))
 
 
-def _read_while_possible(texts: list[str], mark: str, tick: Callable[[], object]) -> list[float]:
+def _read_while_possible(texts: list[str], mark: str, tick: Tick) -> list[float]:
     to_double, false_thousands = _LOCALES[mark].toDouble, _FALSE_THOUSANDS[mark].match
     numbers = []
     for text in texts:

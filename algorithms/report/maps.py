@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -12,6 +12,7 @@ from qgis.PyQt.QtCore import QBuffer, QIODevice, QPointF, Qt
 from qgis.PyQt.QtGui import QBrush, QColor, QImage, QPainter, QPen, QTransform
 
 from ...core.arrays import Floats, Ints, sample_rows
+from ...core.progress import Tick
 from ..layers.features import LINES, NO_GEOMETRY, POINTS, PROGRESS_EVERY, Features
 from ..styles.clusters import MOST_ENTRIES
 from ..styles.symbols import CROWDED, LEFT_OUT_GREY, Symbols
@@ -48,9 +49,7 @@ class Canvas:
         finally:
             painter.end()
 
-    def shapes(
-        self, drawn: Iterable[tuple[QgsGeometry, str]], line_width: float, outlined: bool, tick: Callable[[], object]
-    ) -> None:
+    def shapes(self, drawn: Iterable[tuple[QgsGeometry, str]], line_width: float, outlined: bool, tick: Tick) -> None:
         """Geometries with their colours; "" is hatched, for a feature that is left out."""
         looks: dict[str, tuple[QPen, QBrush]] = {}
         with self._painter() as painter:

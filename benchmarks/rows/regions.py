@@ -30,6 +30,9 @@ LAYERS = {
     "Boston's other fields": ("boston_tracts", "DIS TAX PTRATIO", None),
     "NY8 cases": ("ny8", "PROPCAS AVGIDIST Cases", "POP8"),
     "North Carolina 1979": ("nc_sids", "BIR79 SID79 NWBIR79", "BIR79"),
+    "North Carolina 1974": ("nc_sids", "BIR74 SID74 NWBIR74 AREA", None),
+    "NY8 people": ("ny8", "PCTOWNHOME PCTAGE65P PEXPOSURE", None),
+    "US counties 1980": ("us_counties_nat", "HR80 UE80 DV80 MA80", None),
     "US counties 1960": ("us_counties_nat", "HR60 MFIL59 BLK60 GI59 FH60", "PO60"),
 }
 
@@ -181,6 +184,10 @@ FURTHER = [
     ("NY8 cases", 15),
     ("North Carolina 1979", 7),
     ("US counties 1960", 25),
+    ("North Carolina 1974", 4),
+    ("North Carolina 1974", 11),
+    ("NY8 people", 6),
+    ("US counties 1980", 7),
 ]
 ROWS = []
 if all(path_of(layer).exists() for layer in LAYERS):

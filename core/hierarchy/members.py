@@ -6,21 +6,17 @@ all its partners. Memory stays within a block, whatever the sizes.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Callable
 
 import numpy as np
 
-from ..arrays import BLOCK_CELLS, Floats, Ints, blocks, ranges
+from ..arrays import BLOCK_CELLS, Floats, Ints, batches, blocks, group_starts, ranges
 from ..distances import Space
+from ..progress import Tick
 
 # From this many distances on, a call of its own pays; from the second, so does pruning.
 OWN_CALL_CELLS = 600
 PRUNING_CELLS = 20_000
-
-# Called often during long work, so that the user can cancel.
-Tick = Callable[[], object]
 
 
 @dataclass(frozen=True)
@@ -63,14 +59,14 @@ class Members:
         order = np.argsort(these, kind="stable")
         these, those = these[order], those[order]
         cells = self.counts[these] * self.counts[those]
-        edges = np.append(np.flatnonzero(np.diff(these, prepend=-1)), len(these))
+        edges = np.append(group_starts(these), len(these))
         busy = np.diff(np.append(0, np.cumsum(cells))[edges]) >= OWN_CALL_CELLS
         for start, end in zip(edges[:-1][busy].tolist(), edges[1:][busy].tolist()):
             counts = self.counts[those[start:end]]
             columns = ranges(self.starts[those[start:end]], counts)
             totals[order[start:end]] = self._against(join, these[start], columns, counts, tick)
         small = np.flatnonzero(np.repeat(~busy, np.diff(edges)))
-        for run in runs(cells[small], BLOCK_CELLS // (4 * self.space.points.shape[1])):
+        for run in batches(cells[small], BLOCK_CELLS // (4 * self.space.points.shape[1])):
             tick()
             totals[order[small[run]]] = self._together(join, these[small[run]], those[small[run]])
         return totals
@@ -125,10 +121,3 @@ def farthest_norm(space: Space, these: Floats, those: Floats, tick: Tick) -> flo
         best = max(best, float(space.cross_norms(these[outermost[:step]], partners).max()))
         outermost = outermost[step:]
     return best
-
-
-def runs(amounts: Ints, most: int) -> Iterator[slice]:
-    """Slices of consecutive items whose amounts add up to about `most`."""
-    passed = np.cumsum(amounts) // max(1, most)
-    starts = np.flatnonzero(np.diff(passed, prepend=-1)).tolist()
-    return (slice(start, end) for start, end in zip(starts, [*starts[1:], len(amounts)]))

@@ -11,10 +11,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, by_size
+from ..arrays import Bools, Floats, Ints, by_size, tops
 from ..checks import check_cluster_count
 from ..choices import CODE_STEPS, check_code_depth
 from ..neighbours.graph import check_enough_clusters
+from .merges import linkage_matrix
 
 # A height or difference that equals the threshold but for rounding is not above it.
 ROUNDING = 1e-9
@@ -113,15 +114,11 @@ class Tree:
     def crown(self, n_clusters: int) -> tuple[Ints, Tree]:
         """The cut into `n_clusters`, and the small tree above the cut, whose leaves are those clusters."""
         labels = self.cut(n_clusters)
-        merges = self.merges[self.n_leaves - n_clusters :].copy()
+        merges = self.merges[self.n_leaves - n_clusters :]
         nodes = merges[:, :2].astype(np.intp)
         first_above = 2 * self.n_leaves - n_clusters
-        merges[:, :2] = np.where(nodes < first_above, labels[self._earliest[nodes]], nodes - first_above + n_clusters)
-        sizes = [1] * n_clusters
-        for one, other in merges[:, :2].astype(np.intp).tolist():
-            sizes.append(sizes[one] + sizes[other])
-        merges[:, 3] = sizes[n_clusters:]
-        return labels, Tree(merges, n_clusters)
+        pairs = np.where(nodes < first_above, labels[self._earliest[nodes]], nodes - first_above + n_clusters)
+        return labels, Tree(linkage_matrix(pairs, merges[:, 2], n_clusters), n_clusters)
 
     def cuts(self, counts: Sequence[int]) -> Iterator[Ints]:
         """Labels for several numbers of clusters, for little more than the price of one cut."""
@@ -170,7 +167,5 @@ class Tree:
     def _labels(self, kept: Bools) -> Ints:
         """The clusters made by the kept merges, which must include all merges below them."""
         is_kept = np.concatenate([np.zeros(self.n_leaves, bool), kept])
-        tops = np.where(is_kept[self.parents], self.parents, np.arange(self.n_nodes))
-        while not np.array_equal(higher := tops[tops], tops):
-            tops = higher
-        return by_size(tops[: self.n_leaves])[0]
+        above = np.where(is_kept[self.parents], self.parents, np.arange(self.n_nodes))
+        return by_size(tops(above)[: self.n_leaves])[0]

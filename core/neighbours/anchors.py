@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Floats, Ints, group_means
-from .batches import group_starts, least_of_each
+from ..arrays import Floats, Ints, group_means, group_starts, least_of_each
 from .wkb import LINE, POINT, POLYGON
 
 if TYPE_CHECKING:

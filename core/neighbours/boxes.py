@@ -12,9 +12,8 @@ from typing import Any, Callable, TypeVar
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, ranges
+from ..arrays import Bools, Floats, Ints, group_starts, ranges
 from ..progress import Progress, silent
-from .batches import group_starts
 
 BATCH_PAIRS = 2**15
 Values = TypeVar("Values", bound="Floats | Ints")

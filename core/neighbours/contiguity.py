@@ -10,8 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, blocks
-from ..progress import Progress, stage
-from .batches import rising
+from ..progress import Progress, rising, stage
 from .borders import share_border
 from .graph import Graph
 from .ground import Ground

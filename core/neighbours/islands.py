@@ -12,9 +12,8 @@ import math
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, blocks
-from ..progress import Progress, stage
-from .batches import least_of_each, rising
+from ..arrays import Bools, Floats, Ints, blocks, least_of_each
+from ..progress import Progress, rising, stage
 from .boxes import BoxTree
 from .graph import Graph, from_links, parts
 from .ground import STRAIGHT_LENGTH, Ground

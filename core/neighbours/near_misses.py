@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..progress import Progress, stage
-from .batches import least_of_each, pair_keys, rising
+from ..arrays import Floats, Ints, least_of_each, pair_keys
+from ..progress import Progress, rising, stage
 from .borders import share_border
 from .graph import Graph, from_links, parts
 from .ground import Ground, in_metres
@@ -79,7 +78,7 @@ def _gaps(
         ends.append(outlines.features[pairs[:, least < np.inf]])
         gaps.append(least[least < np.inf] * outlines.metres)
     all_ends, all_gaps = np.hstack(ends), np.concatenate(gaps)
-    best = least_of_each(pair_keys(all_ends), all_gaps)
+    best = least_of_each(pair_keys(*all_ends), all_gaps)
     return all_ends[:, best], all_gaps[best]
 
 

@@ -13,10 +13,9 @@ from typing import Callable, NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats, Ints, group_starts, pair_keys
 from ..checks import LARGEST_VALUE
 from ..progress import Progress, stage
-from .batches import group_starts, pair_keys
 from .boxes import BoxTree
 from .ground import STRAIGHT_LENGTH, Ground, in_metres
 from .segments import Runs, Segments, closest_approach, dot, projection, ratio
@@ -87,12 +86,12 @@ class Outlines:
 
     def contacts(self, pairs: Ints, is_settled: Bools, progress: Progress) -> Iterator[Contacts]:
         """The contacts of pairs of pieces. The caller may mark a pair as settled at any time, to hear no more of it."""
-        keys = pair_keys(pairs)
+        keys = pair_keys(*pairs)
         order = np.argsort(keys)
         ones, others = self._tree.roots[pairs[:, ~is_settled]]
         for leaves in self._tree.leaf_pairs(ones, others, self._tree.overlap, lambda _: progress(0)):
             all_runs = np.array(leaves)
-            all_rows = order[np.searchsorted(keys, pair_keys(self._run_pieces[all_runs]), sorter=order)]
+            all_rows = order[np.searchsorted(keys, pair_keys(*self._run_pieces[all_runs]), sorter=order)]
             turns = min(TURNS, 1 + len(all_rows) // 2**9)
             for turn in range(turns):
                 progress(0)

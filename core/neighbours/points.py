@@ -12,9 +12,8 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import cKDTree
 
-from ..arrays import Floats, Ints, blocks
+from ..arrays import Floats, Ints, batches, blocks
 from ..progress import Progress, stage
-from .batches import batches
 from .graph import Graph, from_links, parts
 from .ground import Ground
 from .limits import Links, check_link_count

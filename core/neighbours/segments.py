@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, ranges
-from .batches import offsets
+from ..arrays import Floats, Ints, offsets, ranges
 from .shapes import Shapes
 
 RUN_LENGTH = 8

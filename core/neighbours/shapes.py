@@ -8,10 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, ranges
+from ..arrays import Bools, Floats, Ints, batches, offsets, ranges
 from ..progress import Progress, stage
 from .anchors import anchors_of
-from .batches import batches, offsets
 from .wkb import HOLE, POLYGON, Rings, read_rings
 
 BATCH_BYTES = 2**21

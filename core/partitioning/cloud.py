@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse import csc_matrix
 from scipy.spatial.distance import cdist
 
-from ..arrays import Floats, Ints, blocks
+from ..arrays import Floats, Ints, blocks, least_of_each, squares
 from .meter import Meter
 from .products import cross_products
 
@@ -126,12 +126,7 @@ class Cloud:
 
     def central_points(self, centres: Floats, labels: Ints) -> Ints:
         """The member of each cluster that is nearest to its centre."""
-        return least_in_groups(self.squares_to(centres, labels), labels)
-
-
-def squares(vectors: Floats) -> Floats:
-    """The squared length along the last axis."""
-    return np.einsum("...i,...i->...", vectors, vectors)
+        return least_of_each(labels, self.squares_to(centres, labels))
 
 
 def tally(table: Floats, groups: Ints, weights: Floats, count: int) -> Floats:
@@ -143,14 +138,6 @@ def tally(table: Floats, groups: Ints, weights: Floats, count: int) -> Floats:
         return np.bincount(cells.ravel(), amounts.ravel(), count * fields).astype(float).reshape(count, fields)
     starts = np.arange(len(table) + 1) * each
     return csc_matrix((weights.ravel(), groups.ravel(), starts), (count, len(table))) @ table
-
-
-def least_in_groups(values: Floats, labels: Ints) -> Ints:
-    """Where each group, in the order of the labels, has its first least value."""
-    least = np.full(labels.max() + 1, np.inf)
-    np.minimum.at(least, labels, values)
-    holders = np.flatnonzero(values == least[labels])
-    return holders[np.unique(labels[holders], return_index=True)[1]]
 
 
 def two_least_in_rows(table: Floats) -> Nearest:

@@ -1,7 +1,6 @@
 """From a table to a cloud: equal rows become one point with a weight.
 
-Ties then cost nothing, and any k points are k different places. Sorting by a hash brings equal rows together, and
-rows merge only once their values have been compared. Time is O(n p + n log n).
+Ties then cost nothing, and any k points are k different places.
 """
 
 from __future__ import annotations
@@ -13,6 +12,7 @@ import numpy as np
 from ..arrays import Floats, Ints, blocks
 from ..checks import check_cluster_count
 from ..distances import middle_values
+from ..duplicates import equal_rows
 from ..errors import ClusteringError
 from .cloud import Cloud
 from .meter import Meter
@@ -37,36 +37,16 @@ def merge_equal_rows(table: Floats, n_clusters: int, meter: Meter) -> Distinct:
         table[block] = np.where(np.abs(table[block]) < NEGLIGIBLE, 0.0, table[block])
         meter.count()
     firsts = point_of_row = np.arange(len(table))
-    hashes = _row_hashes(table, meter)
-    if not np.diff(np.sort(hashes)).all():
-        order = np.argsort(hashes)
-        meter.count()
-        is_new = np.append(True, np.diff(hashes[order]) != 0)
-        repeats = np.flatnonzero(~is_new)
-        for block in blocks(len(repeats), table.shape[1]):
-            at = repeats[block]
-            is_new[at] = (table.take(order[at], axis=0) != table.take(order[at - 1], axis=0)).any(axis=1)
-            meter.count()
+    order, is_repeat = equal_rows(table, meter.count)
+    if is_repeat.any():
         first_of_row = np.empty_like(order)
-        first_of_row[order] = np.minimum.reduceat(order, np.flatnonzero(is_new))[np.cumsum(is_new) - 1]
+        first_of_row[order] = order[~is_repeat][np.cumsum(~is_repeat) - 1]
         is_first = first_of_row == firsts
         firsts, point_of_row = np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[first_of_row]
         table = table.take(firsts, axis=0)
     if len(firsts) < n_clusters:
         raise ClusteringError(
-            f"{n_clusters:,} clusters cannot be made, because the {len(hashes):,} features have only {len(firsts):,} "
+            f"{n_clusters:,} clusters cannot be made, because the {len(order):,} features have only {len(firsts):,} "
             f"distinct rows of values. Ask for {len(firsts):,} or fewer, or add fields that tell the features apart."
         )
     return Distinct(Cloud(table, np.bincount(point_of_row).astype(float), meter), origin, firsts, point_of_row)
-
-
-def _row_hashes(table: Floats, meter: Meter) -> Ints:
-    hashes = np.zeros(len(table), np.uint64)
-    for block in blocks(*table.shape):
-        mixed = hashes[block]
-        for column in table[block].view(np.uint64).T:
-            mixed ^= column
-            mixed ^= mixed >> np.uint64(32)
-            mixed *= np.uint64(0x9E3779B97F4A7C15)
-        meter.count()
-    return hashes

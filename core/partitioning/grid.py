@@ -8,8 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import Bools, Floats, Ints
-from .cloud import squares
+from ..arrays import Bools, Floats, Ints, squares
 
 TOPOLOGIES = ("hexagonal", "rectangular")
 # Centres and corners lie on whole multiples of these steps, so that cells share their corners exactly.

@@ -13,15 +13,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, blocks, by_size
-from ..checks import as_table
+from ..arrays import Floats, Ints, blocks, by_size, squares
+from ..checks import as_table, check_count, random_numbers
 from ..progress import Progress
-from .cloud import Cloud, squares
+from .cloud import Cloud
 from .distinct import merge_equal_rows
 from .lloyd import Runs, lloyd, transfer
 from .meter import Meter
 from .sampling import add_centres, first_centres, growing_samples
-from .settings import check_count, random_numbers
 
 MAX_STARTS = 100_000
 MAX_ITERATIONS = 300

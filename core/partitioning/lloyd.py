@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from .cloud import Cloud, least_in_groups, squares, tally
+from ..arrays import Floats, Ints, least_of_each, squares
+from .cloud import Cloud, tally
 from .products import weighted_sum
 
 MOMENTUM = 0.7
@@ -86,7 +86,7 @@ def transfer(cloud: Cloud, start: Runs, max_rounds: int) -> Runs:
             break
         targets = np.where(is_misplaced, found.first, found.second)[runs, rows]
         ends = np.column_stack([clusters.labels[runs, rows], targets]) + offsets[runs]
-        best_at_an_end = least_in_groups(np.repeat(-gains[runs, rows], 2), ends.ravel()) // 2
+        best_at_an_end = least_of_each(ends.ravel(), np.repeat(-gains[runs, rows], 2)) // 2
         chosen = (np.bincount(best_at_an_end, minlength=len(rows)) == 2) | is_misplaced[runs, rows]
         clusters.move(runs[chosen], rows[chosen], targets[chosen])
         clusters.fill_empty(start.centres)
@@ -128,7 +128,7 @@ class _Clusters:
         for run in np.flatnonzero(is_empty.any(axis=1)):
             labels, empty = self.labels[run], np.flatnonzero(is_empty[run])
             distances = self.cloud.squares_to(centres[run], labels)
-            distances[least_in_groups(distances, labels)] = -1  # so that each cluster keeps a point
+            distances[least_of_each(labels, distances)] = -1  # so that each cluster keeps a point
             labels[np.argsort(-distances, kind="stable")[: len(empty)]] = empty
         self._add_up()
         return True

@@ -17,6 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Ints, blocks, by_size, members
+from ..checks import random_numbers
 from ..distances import Space, as_space, middle_values
 from ..progress import Progress
 from .cloud import Cloud
@@ -25,7 +26,6 @@ from .kmeans import best_partition
 from .meter import Meter
 from .products import weighted_sum
 from .sampling import growing_samples
-from .settings import random_numbers
 from .swaps import Measure, Medoids, build_and_swap, nearest_medoids
 
 CLASSIC_POINTS = 1_000

@@ -14,17 +14,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, by_size
-from ..checks import as_table, check_choice, check_cluster_count
+from ..arrays import Bools, Floats, Ints, by_size, squares
+from ..checks import as_table, check_choice, check_cluster_count, check_count, random_numbers
 from ..errors import ClusteringError
 from ..progress import Progress
-from .cloud import Cloud, Nearest, squares
+from .cloud import Cloud, Nearest
 from .distinct import merge_equal_rows
 from .grid import TOPOLOGIES, Grid
 from .kmeans import MAX_ITERATIONS, best_partition
 from .lloyd import lloyd
 from .meter import Meter
-from .settings import check_count, random_numbers
 from .training import Schedule, error, flat_sheet, train_batch, train_online
 
 MODELS = ("map", "classes")

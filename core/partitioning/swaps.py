@@ -12,9 +12,9 @@ from typing import Any, Callable
 
 import numpy as np
 
-from ..arrays import Floats, Ints, blocks, members
+from ..arrays import Floats, Ints, blocks, least_of_each, members
 from ..distances import Space
-from .cloud import Cloud, Nearest, least_in_groups, two_least_in_rows
+from .cloud import Cloud, Nearest, two_least_in_rows
 from .products import weighted_sum
 
 # Losses that differ by less than this share are equal but for rounding.
@@ -79,7 +79,7 @@ class Medoids:
         losses, replaced = self.best_swaps(len(candidates), lambda rows: distances.take(rows, 0))
         losses -= allowances
         losses[np.isin(candidates, self.places)] = np.inf
-        best = least_in_groups(losses, replaced)
+        best = least_of_each(replaced, losses)
         best = best[np.argsort(losses[best], kind="stable")]
         for at in best[losses[best] < self.loss]:
             self.swap(replaced[at], candidates[at], allowances[at])

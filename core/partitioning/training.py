@@ -13,8 +13,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, blocks
-from .cloud import Cloud, Nearest, squares, tally
+from ..arrays import Floats, Ints, blocks, squares
+from .cloud import Cloud, Nearest, tally
 from .grid import Grid
 from .products import weighted_sum
 

@@ -12,15 +12,11 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Bools, Floats, Ints, blocks
+from ..arrays import Bools, Floats, Ints, blocks, squares
 from ..neighbours.graph import Graph, from_links, links, parts
 
 COUNT, SIZE = -2, -1
 FIELDS = slice(0, COUNT)
-
-
-def squares(vectors: Floats) -> Floats:
-    return np.einsum("ij,ij->i", vectors, vectors)
 
 
 def explained(totals: Floats) -> Floats:
@@ -97,11 +93,3 @@ def joined(count: int, these: Ints, those: Ints) -> Ints:
 def renumbered(labels: Ints) -> Ints:
     """The labels as 0, 1, ... without gaps, in the same order."""
     return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
-
-
-def least_per_group(scores: Floats, groups: Ints) -> Ints:
-    """The position of the lowest score in each run of equal `groups`; the earliest among ties."""
-    starts = np.flatnonzero(np.diff(groups, prepend=-1))
-    lowest = np.repeat(np.minimum.reduceat(scores, starts), np.diff(starts, append=len(scores)))
-    ties = np.flatnonzero(scores == lowest)
-    return ties[np.searchsorted(ties, starts)]

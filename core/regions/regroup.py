@@ -7,8 +7,8 @@ from itertools import product
 
 import numpy as np
 
-from ..arrays import Floats, Ints, blocks, ranges
-from .atoms import COUNT, SIZE, joined, least_per_group, merge_costs
+from ..arrays import Floats, Ints, blocks, least_in_runs, ranges
+from .atoms import COUNT, SIZE, joined, merge_costs
 from .effort import Effort
 from .forest import Forest, lightest_links
 from .plan import Plan
@@ -52,7 +52,7 @@ def find_splits(plan: Plan, effort: Effort) -> Splits:
         branch = forest.totals(np.arange(rows.start, rows.stop))
         rest = plan.totals.take(regions, axis=0) - branch
         costs[rows] = np.where(rest[:, COUNT] > 0, -_union_costs(plan, branch, rest, regions, regions), np.inf)
-    branches = least_per_group(costs, forest.regions)
+    branches = least_in_runs(forest.regions, costs)
     return Splits(plan, forest, branches, costs[branches])
 
 

@@ -9,28 +9,30 @@ forest, and several times that for bounds that are hard to meet. Memory is O(fea
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from ..arrays import Floats, Ints, by_size, group_means
-from ..checks import as_table, check_cluster_count
+from ..arrays import Floats, Ints, by_size, group_means, squares
+from ..checks import as_table, check_cluster_count, random_numbers
 from ..distances import middle_values
 from ..errors import ClusteringError
 from ..hierarchy.agglomerative import agglomerate
 from ..hierarchy.tree import Tree
 from ..neighbours.graph import as_graph, check_enough_clusters, parts
-from ..partitioning.settings import random_numbers
 from ..progress import Progress, stage
 from ..quality import choose_cut
-from .atoms import Atoms, squares
+from .atoms import Atoms
 from .bounds import Bounds, amount, as_bounds, as_sizes, find_quotas
 from .effort import Effort
-from .plan import Plan
+from .plan import Plan, better
 from .regroup import merge_down, split_up
 from .schedule import search
 
 TREE_SHARE = 0.15
+# On these a search ends a few per cent short now and then, and a second one costs about half a second.
+SMALL_MAPS = range(30, 1000)
 FOREIGN_TREE = "The tree was built from other features or neighbours. Leave it out, or build it anew."
 
 
@@ -89,14 +91,16 @@ def regionalize(
     graph = graph[order][:, order].sorted_indices()
     report(0)
     atoms = Atoms(_totals(centred, weights, bounds)[order], graph, part_of[order])
-    effort = Effort(atoms, random, report)
+    searches = 2 if len(table) in SMALL_MAPS and not asked else 1
+    effort = Effort(atoms, random, stage(report, 0, 1 / searches))
     effort.report()
     plan = Plan(atoms, tree.cut(count)[order], bounds, np.ones(count), quotas).with_plain_rates()
     effort.report()
     if not atoms.are_connected(plan.labels):
         raise ClusteringError(FOREIGN_TREE)
     plan = merge_down(split_up(plan, count, effort), count, effort)
-    plan = search(plan, not n_clusters, effort)
+    others = [Effort(atoms, random, stage(report, 0.5, 1))] if searches > 1 else []
+    plan = reduce(better, (search(plan, not n_clusters, own) for own in (effort, *others)))
     if not plan.fits:
         raise ClusteringError(_near_miss(plan, asked, n_clusters))
     labels = by_size(plan.labels[np.argsort(order)])[0]

@@ -11,23 +11,15 @@ from functools import partial
 
 import numpy as np
 
-from ...arrays import Floats, Ints
+from ...arrays import Floats, Ints, squares
 from ...distances import Space
-from ..members import Members, Tick
+from ...progress import Tick
+from ..formulas import union_spread, ward_factor
+from ..members import Members
 from .search import Targets, paired_norms
 
 # From this mean size on, a look at the outermost members saves more than it takes.
 OUTLINE_MEMBERS = 16
-
-
-def ward_scale(one: Floats, other: Floats) -> Floats:
-    """Ward's cost per unit of distance between the centres of clusters of these sizes."""
-    return np.sqrt(2 * one * other / (one + other))
-
-
-def union_spreads(one: Floats, other: Floats, squares_apart: Floats, share: Floats) -> Floats:
-    """The spread of a union, from those of its parts. The `other` part makes up `share` of it."""
-    return (1 - share) * (one + share * squares_apart) + share * other
 
 
 class Clusters(ABC):
@@ -58,7 +50,7 @@ class Clusters(ABC):
         sizes = self.sizes[one] + self.sizes[other]
         share = self.sizes[other] / sizes
         apart = self.centres[other] - self.centres[one]
-        spreads = union_spreads(self.spreads[one], self.spreads[other], np.einsum("ij,ij->i", apart, apart), share)
+        spreads = union_spread(self.spreads[one], self.spreads[other], squares(apart), share)
         self.centres = np.concatenate([self.centres[unmerged], self.centres[one] + apart * share[:, None]])
         self.spreads = np.concatenate([self.spreads[unmerged], spreads])
         self.sizes = np.concatenate([self.sizes[unmerged], sizes])
@@ -70,12 +62,14 @@ class Clusters(ABC):
 
 class Ward(Clusters):
     def costs(self, these: Ints, those: Ints) -> Floats:
-        return paired_norms(self.centre_space, these, those) * ward_scale(self.sizes[these], self.sizes[those])
+        return paired_norms(self.centre_space, these, those) * np.sqrt(
+            ward_factor(self.sizes[these], self.sizes[those])
+        )
 
     @staticmethod
     def joined(to_one: Floats, to_other: Floats, height: Floats, one: Floats, other: Floats, third: Floats) -> Floats:
-        squares = (one + third) * to_one**2 + (other + third) * to_other**2 - third * height**2
-        return np.sqrt(np.maximum(squares, 0) / (one + other + third))
+        total = (one + third) * to_one**2 + (other + third) * to_other**2 - third * height**2
+        return np.sqrt(np.maximum(total, 0) / (one + other + third))
 
     def targets(self) -> Targets:
         return Targets(self.centre_space, self.costs, lightness=0.5 / self.sizes)

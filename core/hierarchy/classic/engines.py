@@ -6,9 +6,11 @@ import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
-from ...arrays import Bools, Floats, Ints
+from ...arrays import Floats, Ints
+from ...checks import MAX_QUADRATIC_ROWS
 from ...choices import CENTRE_LINKAGES
 from ...distances import Space
+from ...duplicates import equal_rows
 from ...errors import ClusteringError
 from ...progress import Progress, stage
 from ..merges import linkage_matrix
@@ -19,8 +21,7 @@ from .single import single_merges
 
 # Up to here SciPy's matrix is the quickest way.
 SCIPY_FEATURES = 2000
-# The most distinct rows where time grows with their square: for some linkages, and for all beyond a few fields.
-MAX_QUADRATIC_ROWS = 500_000
+# Time grows with the square of the distinct rows for these linkages, and for all beyond a few fields.
 QUADRATIC_RULES = ("average", "centroid", "median")
 FEW_FIELDS = 10
 
@@ -45,7 +46,7 @@ def _by_scipy(space: Space, linkage: str) -> Floats:
 def _by_distinct_rows(space: Space, linkage: str, progress: Progress) -> Floats:
     count = len(space)
     points = space.points[:, np.ptp(space.points, axis=0) > 0]
-    order, is_repeat = _equal_rows(points, stage(progress, 0, 0.02))
+    order, is_repeat = equal_rows(points, lambda: progress(0.0))
     # Each repeat joins the node before it, which holds the earlier rows of its kind.
     chain = np.where(is_repeat, count + np.cumsum(is_repeat) - 1, order)
     repeats = np.flatnonzero(is_repeat)
@@ -58,17 +59,6 @@ def _by_distinct_rows(space: Space, linkage: str, progress: Progress) -> Floats:
         names = np.append(chain[starts + weights - 1], np.arange(count + len(repeats), 2 * count - 1))
         pairs = np.concatenate([pairs, names[rest]])
     return linkage_matrix(pairs, space.from_norm(heights), count, stage(progress, 0.99, 1))
-
-
-def _equal_rows(points: Floats, progress: Progress) -> tuple[Ints, Bools]:
-    """An order that puts equal rows together, and which rows then equal the one before."""
-    kinds = np.zeros(len(points), np.int64)
-    for done, column in enumerate(points.T):
-        progress(done / points.shape[1])
-        if kinds.max() < len(points) - 1:
-            kinds = np.unique(kinds * len(points) + np.unique(column, return_inverse=True)[1], return_inverse=True)[1]
-    order = np.argsort(kinds, kind="stable")
-    return order, np.diff(kinds[order], prepend=-1) == 0
 
 
 def _merge(space: Space, weights: Floats, linkage: str, progress: Progress) -> tuple[Ints, Floats]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Ints
 from ...progress import Progress
-from .clusters import union_spreads, ward_scale
+from ..formulas import union_spread, ward_factor
 from .record import Record
 from .single import merge_along
 
@@ -37,12 +37,12 @@ class _Runs(NamedTuple):
         apart = np.abs(others.centres - self.centres)
         if rule == "mean square":
             return np.sqrt(apart**2 + self.spreads + others.spreads)
-        return apart * ward_scale(self.sizes, others.sizes) if rule == "ward" else apart
+        return apart * np.sqrt(ward_factor(self.sizes, others.sizes)) if rule == "ward" else apart
 
     def unions(self, others: _Runs, rule: str) -> _Runs:
         sizes, apart = self.sizes + others.sizes, others.centres - self.centres
         share = np.full(len(sizes), 0.5) if rule == "median" else others.sizes / sizes
-        spreads = union_spreads(self.spreads, others.spreads, apart**2, share)
+        spreads = union_spread(self.spreads, others.spreads, apart**2, share)
         lows, highs = np.minimum(self.lows, others.lows), np.maximum(self.highs, others.highs)
         return _Runs(lows, highs, sizes, self.centres + share * apart, spreads)
 

@@ -16,8 +16,7 @@ from scipy.spatial import cKDTree
 
 from ...arrays import Floats, Ints, blocks
 from ...distances import Space
-from ...progress import Progress
-from ..members import Tick
+from ...progress import Progress, Tick
 from .lists import WIDTH, Lists
 
 # Up to this many fields, SciPy's tree finds the nearest points sooner than the blocks do.

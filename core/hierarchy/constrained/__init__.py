@@ -13,11 +13,12 @@ from typing import Callable
 import numpy as np
 
 from ...arrays import Floats, Ints
+from ...checks import MAX_QUADRATIC_ROWS
 from ...choices import CENTRE_LINKAGES
 from ...distances import Space
-from ...neighbours.graph import Graph
-from ...progress import Progress, stage
-from ..members import Tick
+from ...errors import ClusteringError
+from ...neighbours.graph import Graph, parts
+from ...progress import Progress, Tick, stage
 from ..merges import linkage_matrix
 from .average import AverageLinkage, MeanSquareLinkage
 from .centres import CentreLinkage, Centres
@@ -39,13 +40,27 @@ PAIR_LINKAGES: dict[str, Callable[[Space, Floats, Tick], Linkage]] = {
 
 def constrained_merges(space: Space, linkage: str, graph: Graph, progress: Progress) -> Floats:
     """A SciPy linkage matrix in the order of greedy merging, with one row fewer for each further detached part."""
+    rule = "mean square" if linkage == "average" and space.squared else linkage
+    _check_size(rule, graph)
     forest = Forest(graph, stage(progress, 0.0, MERGING_SHARE))
     merge_equals(forest, space.points)
     unsquared = Space(space.points.take(forest.leaves, axis=0), space.order)
-    pairs, norms = _finish(forest, unsquared, "mean square" if linkage == "average" and space.squared else linkage)
+    pairs, norms = _finish(forest, unsquared, rule)
     merges = linkage_matrix(pairs, space.from_norm(norms), len(space), stage(progress, MERGING_SHARE))
     progress(1.0)
     return merges
+
+
+def _check_size(rule: str, graph: Graph) -> None:
+    if rule not in ("average", "single") or graph.shape[0] <= MAX_QUADRATIC_ROWS:
+        return
+    largest = int(np.bincount(parts(graph)[1]).max())
+    if largest > MAX_QUADRATIC_ROWS:
+        raise ClusteringError(
+            f"{rule.capitalize()} linkage compares nearly all pairs of features, and takes up to "
+            f"{MAX_QUADRATIC_ROWS:,} "
+            f"in one connected part, not {largest:,}. Use Ward or complete linkage."
+        )
 
 
 def _finish(forest: Forest, space: Space, linkage: str) -> tuple[Ints, Floats]:

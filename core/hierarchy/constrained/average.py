@@ -15,7 +15,8 @@ import numpy as np
 
 from ...arrays import BLOCK_CELLS, Floats, Ints, blocks
 from ...distances import Space
-from ..members import Tick
+from ...progress import Tick
+from ..formulas import union_spread
 from .linkage import NOBODY, Linkage, Nearest
 from .pairs import PairLinkage, Piles
 from .rising import RisingFrontier
@@ -79,7 +80,7 @@ class MeanSquareLinkage(Linkage):
         centres, variances = self._centres, self._variances
         share = self.sizes[gone] / (self.sizes[kept] + self.sizes[gone])
         squared_gap = dist(centres[kept], centres[gone]) ** 2
-        variances[kept] = (1 - share) * (variances[kept] + share * squared_gap) + share * variances[gone]
+        variances[kept] = union_spread(variances[kept], variances[gone], squared_gap, share)
         centres[kept] = [here + share * (there - here) for here, there in zip(centres[kept], centres[gone])]
         super().merge(kept, gone)
 

@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 from math import dist, inf, sqrt
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from ...arrays import Floats, Ints, blocks
-from ..members import Tick
+from ...progress import Tick
+from ..formulas import ward_factor
 from .linkage import NOBODY, Linkage, Nearest
-
-Amount = TypeVar("Amount", float, Floats)
 
 SHORTEST_LIST = 64
 # Drawing up a shortlist costs about this many searches of the same neighbours.
@@ -35,7 +34,7 @@ class Centres:
             gaps -= self.points.take(those[rows], axis=0)
             np.einsum("ij,ij->i", gaps, gaps, out=costs[rows])
         if self.linkage == "ward":
-            costs *= _ward_factor(self.sizes[these], self.sizes[those])
+            costs *= ward_factor(self.sizes[these], self.sizes[those])
         return costs
 
     def join(self, these: Ints, those: Ints, unions: Ints) -> None:
@@ -45,11 +44,6 @@ class Centres:
         shares = 0.5 if self.linkage == "median" else (sizes / totals)[:, None]
         points = self.points.take(these, axis=0)
         self.points[unions] = points + shares * (self.points.take(those, axis=0) - points)
-
-
-def _ward_factor(one: Amount, other: Amount) -> Amount:
-    """What Ward's linkage multiplies the squared distance between two centres by, given the clusters' sizes."""
-    return 2 * one * other / (one + other)
 
 
 class CentreLinkage(Linkage):
@@ -81,7 +75,7 @@ class CentreLinkage(Linkage):
         for other, point in zip(neighbours, points):
             height = dist(centre, point)
             if self.is_ward:
-                height *= sqrt(_ward_factor(sizes[cluster], sizes[other]))
+                height *= sqrt(ward_factor(sizes[cluster], sizes[other]))
             if height < least:
                 least, best = height, other
         return least, best
@@ -102,7 +96,7 @@ class CentreLinkage(Linkage):
         return cdist(self.points[cluster : cluster + 1], self.points.take(others, 0), "sqeuclidean")[0]
 
     def factors(self, cluster: int, others: Ints) -> Floats:
-        return _ward_factor(self.size_array[cluster], self.size_array[others]) if self.is_ward else np.ones(1)
+        return ward_factor(self.size_array[cluster], self.size_array[others]) if self.is_ward else np.ones(1)
 
     def distinct(self, clusters: Ints) -> Ints:
         """Those of these clusters that are not gone, each once."""

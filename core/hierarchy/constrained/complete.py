@@ -14,7 +14,8 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Ints, ranges
 from ...distances import Space
-from ..members import PRUNING_CELLS, Members, Tick, farthest_norm
+from ...progress import Tick
+from ..members import PRUNING_CELLS, Members, farthest_norm
 from ..merges import in_height_order
 from .farthest import farthest
 from .forest import Forest

@@ -13,7 +13,8 @@ import numpy as np
 
 from ...arrays import BLOCK_CELLS, Floats, Ints, blocks, ranges
 from ...distances import Space
-from ..members import Members, Tick
+from ...progress import Tick
+from ..members import Members
 from .sums import lifted
 
 FEWEST_CELLS = 24

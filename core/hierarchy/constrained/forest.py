@@ -7,7 +7,7 @@ from typing import Callable, TypeVar
 
 import numpy as np
 
-from ...arrays import Floats, Ints, blocks
+from ...arrays import Floats, Ints, blocks, group_starts, pair_keys, tops
 from ...distances import Space
 from ...neighbours.graph import Graph, links
 from ...progress import Progress
@@ -87,11 +87,10 @@ class Forest:
         these, those = numbers[self.these], numbers[self.those]
         touched = grown[these] | grown[those]
         same, moved = np.flatnonzero(~touched), np.flatnonzero(touched & (these != those))
-        one, other = these[moved], those[moved]
-        keys = np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other)
+        keys = pair_keys(these[moved], those[moved])
         order = np.argsort(keys)
         keys = keys[order]
-        starts = np.flatnonzero(np.diff(keys, prepend=-1))
+        starts = group_starts(keys)
         keys = keys[starts]
         self.these = np.concatenate([these[same], keys >> 32])
         self.those = np.concatenate([those[same], keys & 0xFFFFFFFF])
@@ -108,10 +107,3 @@ class Forest:
         latest = np.arange(self.n_leaves)
         np.maximum.at(latest, names, nodes)
         return np.column_stack([kept, latest[gone]]), heights
-
-
-def tops(parents: Ints) -> Ints:
-    """Where following `parents` from each item ends."""
-    while not np.array_equal(higher := parents[parents], parents):
-        parents = higher
-    return parents

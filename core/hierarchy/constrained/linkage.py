@@ -8,7 +8,7 @@ from math import inf
 from typing import Protocol
 
 from ...arrays import Floats, blocks
-from ..members import Tick
+from ...progress import Tick
 
 # The least height from a cluster, and the neighbour at that height.
 Nearest = tuple[float, int]

@@ -14,7 +14,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from ...distances import Space
-from ..members import Tick
+from ...progress import Tick
 from .linkage import NOBODY, Linkage, Nearest
 
 # So few distances cost less than a call does. They are computed afresh, for many neighbours at once.

@@ -14,7 +14,7 @@ from scipy.spatial import cKDTree
 
 from ...arrays import BLOCK_CELLS, Floats, Ints, blocks
 from ...distances import Space
-from ..members import Tick
+from ...progress import Tick
 from .linkage import NOBODY, Nearest
 from .pairs import PairLinkage
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Floats, blocks
 from ...distances import Space
-from ..members import Tick
+from ...progress import Tick
 
 # From so many points on the shorter side, sorting and matrix products beat `cdist`.
 FEWEST_POINTS = 32

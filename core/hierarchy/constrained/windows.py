@@ -19,9 +19,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...arrays import Bools, Floats, Ints
+from ...arrays import Bools, Floats, Ints, group_starts, tops
 from .centres import Centres
-from .forest import Forest, tops
+from .forest import Forest
 
 # Cheap links per cluster. With more, the groups start to run into each other.
 WIDEST_SHARE = 0.25
@@ -134,13 +134,13 @@ class _Window:
             if self.load > 1:
                 return False
             self.forest.report()
-            starts = _run_starts(groups)
+            starts = group_starts(groups)
             least = np.minimum.reduceat(costs, starts)
             least = np.repeat(least, np.append(starts[1:], len(groups)) - starts)
             going = least <= self.limit
             self.final_costs[links] = costs
             best = np.flatnonzero(going & (costs == least))
-            best = best[_run_starts(groups[best])]
+            best = best[group_starts(groups[best])]
             merging = groups[best]
             levels[merging] = np.maximum(levels[merging], costs[best])
             self._join(these[best], those[best], costs[best], levels[merging])
@@ -182,10 +182,3 @@ class _Window:
             links, these, those = links[left], these[left], those[left]
             these_end, those_end = these_end[left], those_end[left]
         return np.concatenate(found)
-
-
-def _run_starts(values: Ints) -> Ints:
-    """Where each run of equal values starts."""
-    starts = np.ones(len(values), bool)
-    np.not_equal(values[1:], values[:-1], out=starts[1:])
-    return starts.nonzero()[0]
