@@ -1,4 +1,7 @@
-"""Prints the benchmark as Markdown tables. Fails if an answer is worse than the peer's."""
+"""Prints the benchmark as Markdown tables. Fails if an answer is worse than the peer's, or a row cannot run.
+
+Some peers are in R: apt install r-cran-kohonen r-cran-cluster.
+"""
 
 import argparse
 import importlib
@@ -44,7 +47,12 @@ def main():
         if chosen:
             print(f"\n### {module.__doc__.splitlines()[0].rstrip('.')}\n\n{HEADER}", flush=True)
         for row in chosen:
-            ours, peer, verdict = run_row(row)
+            try:
+                ours, peer, verdict = run_row(row)
+            except RuntimeError as error:
+                all_good = False
+                print(f"| {row.job} | **not run:** {str(error).splitlines()[-1]} |", flush=True)
+                continue
             all_good &= verdict[0]
             print(describe(row, ours, peer, verdict), flush=True)
     return 0 if all_good else 1

@@ -116,7 +116,7 @@ def _improve(best: Medoids, candidates: Ints, generator: np.random.Generator) ->
             for medoid in generator.permutation(count)[:2]:
                 trial.swap(medoid, int(generator.integers(len(cloud))), allowance=np.inf)
         else:
-            for heat in np.linspace(HEAT, HEAT / 4, np.clip(1_500 // count, 3, 15)):
+            for heat in np.linspace(HEAT, HEAT / 4, np.clip(min(count // 2, 1_500 // count), 3, 15)):
                 trial.sweep(candidates, distances, generator.exponential(heat * best.loss / count, len(candidates)))
         trial.descend(candidates, distances)
         best = trial if trial.loss < best.loss else best

@@ -17,7 +17,7 @@ from ...arrays import BLOCK_CELLS, Floats, Ints, blocks
 from ...distances import Space
 from ...progress import Tick
 from ..formulas import union_spread
-from .linkage import NOBODY, Linkage, Nearest
+from .linkage import Linkage, Nearest
 from .pairs import PairLinkage, Piles
 from .rising import RisingFrontier
 from .sums import summed_norms
@@ -57,10 +57,11 @@ class AverageLinkage(PairLinkage):
         return summed_norms(self.space, these, here, those, there, self.tick)
 
     def _small_heights(self, cluster: int, columns: Ints, starts: list[int]) -> Floats:
-        points, there = self.points(cluster), self._weights.table[columns]
+        points = self.points(cluster)
         norms = self.space.cross_norms(points, self.space.points.take(columns, 0))
-        sums = np.add.reduceat(self._weights_of(cluster)[: len(points)].dot(norms) * there, starts)
-        return sums / (self.sizes[cluster] * np.add.reduceat(there, starts))
+        means = self._weights_of(cluster)[: len(points)].dot(norms) / self.sizes[cluster]
+        there = self._weights.table[columns]
+        return np.add.reduceat(means * there, starts) / np.add.reduceat(there, starts)
 
 
 class MeanSquareLinkage(Linkage):
@@ -88,9 +89,6 @@ class MeanSquareLinkage(Linkage):
         centres, variances = self._centres, self._variances
         centre, variance = centres[cluster], variances[cluster]
         return [(dist(centre, centres[other]) ** 2 + variance + variances[other], other) for other in others]
-
-    def nearest(self, cluster: int, neighbours: Collection[int]) -> Nearest:
-        return min(self.heights(cluster, neighbours), default=NOBODY)
 
     def frontier(self, cluster: int) -> RisingFrontier:
         return RisingFrontier(cluster, self.sizes, self.heights, by_size=True)

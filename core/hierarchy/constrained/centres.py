@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import repeat
 from math import dist, inf, sqrt
 from typing import Any
 
@@ -69,16 +70,13 @@ class CentreLinkage(Linkage):
         cells[gone * fields] = inf
         super().merge(kept, gone)
 
-    def nearest(self, cluster: int, neighbours: Collection[int]) -> Nearest:
-        sizes, (least, best) = self.sizes, NOBODY
-        *points, centre = self.points.take([*neighbours, cluster], 0).tolist()
-        for other, point in zip(neighbours, points):
-            height = dist(centre, point)
-            if self.is_ward:
-                height *= sqrt(ward_factor(sizes[cluster], sizes[other]))
-            if height < least:
-                least, best = height, other
-        return least, best
+    def heights(self, cluster: int, others: Collection[int]) -> list[Nearest]:
+        *points, centre = self.points.take([*others, cluster], 0).tolist()
+        gaps = zip(map(dist, points, repeat(centre)), others)
+        if not self.is_ward:
+            return list(gaps)
+        sizes = self.sizes
+        return [(gap * sqrt(ward_factor(sizes[cluster], sizes[other])), other) for gap, other in gaps]
 
     def frontier(self, cluster: int) -> _Shortlist:
         return _Shortlist(self, cluster)

@@ -17,7 +17,7 @@ from ...progress import Tick
 from ..members import Members
 from .sums import lifted
 
-FEWEST_CELLS = 24
+FEWEST_CELLS = 500
 # Pairs with more distances than this are pruned by the triangle inequality. In many fields it leaves so many that
 # they still need products.
 MOST_CELLS = 100_000

@@ -19,7 +19,7 @@ import numpy as np
 from ...arrays import Floats, blocks
 from ...neighbours.graph import from_links
 from .forest import Forest
-from .linkage import Frontier, Linkage, Nearest
+from .linkage import NOBODY, Frontier, Linkage, Nearest
 
 # The height, the two clusters' total size (so that ties make balanced trees), and each cluster with its size.
 Entry = tuple[float, float, int, float, int, float]
@@ -82,12 +82,17 @@ class _Neighbourhood:
         self.neighbours: dict[int, set[int]] = {}
         # Each hub's frontier, and the neighbours that have taken over their link with it since it last merged.
         self.hubs: dict[int, tuple[Frontier, set[int]]] = {}
+        # For the other unions, the heights to their neighbours when they were made.
+        self.options: dict[int, list[Nearest]] = {}
+        self.turn, self.merged_at = 0, [0] * len(forest)
 
     def merge(self, kept: int, gone: int) -> Nearest:
         """Merge two clusters and search from their union."""
         linkage, hubs = self.linkage, self.hubs
         linkage.merge(kept, gone)
         hubs.pop(gone, None)
+        self.options.pop(gone, None)
+        self.turn = self.merged_at[kept] = self.merged_at[gone] = self.turn + 1
         fresh = self._take_neighbours(gone)
         if kept in hubs:
             known, changed = self.neighbours[kept], hubs[kept][1]
@@ -106,14 +111,21 @@ class _Neighbourhood:
         for other in fresh:
             if other in hubs:
                 hubs[other][1].add(kept)
-        return hubs[kept][0].nearest(fresh) if kept in hubs else linkage.nearest(kept, fresh)
+        if kept in hubs:
+            return hubs[kept][0].nearest(fresh)
+        self.options[kept] = options = linkage.heights(kept, fresh)
+        return min(options, default=NOBODY)
 
     def nearest(self, cluster: int) -> Nearest:
         """Search again from a cluster whose nearest neighbour has merged with another."""
         if cluster in self.hubs:
             return self.hubs[cluster][0].nearest(())
-        self.neighbours[cluster] = neighbours = self._take_neighbours(cluster)
-        return self.linkage.nearest(cluster, neighbours)
+        # The links to those that have merged since are in their care, and the others have not changed.
+        merged_at, own_turn = self.merged_at, self.merged_at[cluster]
+        self.options[cluster] = options = [
+            option for option in self.options[cluster] if merged_at[option[1]] < own_turn
+        ]
+        return min(options, default=NOBODY)
 
     def _take_neighbours(self, cluster: int) -> set[int]:
         if cluster in self.neighbours:

@@ -50,7 +50,8 @@ class Linkage(ABC):
         self.sizes[gone] = 0
 
     @abstractmethod
-    def nearest(self, cluster: int, neighbours: Collection[int]) -> Nearest: ...
+    def heights(self, cluster: int, others: Collection[int]) -> list[Nearest]:
+        """Each of the others with its height, in any order."""
 
     @abstractmethod
     def frontier(self, cluster: int) -> Frontier: ...

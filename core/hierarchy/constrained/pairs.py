@@ -15,7 +15,7 @@ import numpy as np
 from ...arrays import Floats, Ints
 from ...distances import Space
 from ...progress import Tick
-from .linkage import NOBODY, Linkage, Nearest
+from .linkage import Linkage, Nearest
 
 # So few distances cost less than a call does. They are computed afresh, for many neighbours at once.
 FEW_CELLS = 1500
@@ -92,11 +92,7 @@ class PairLinkage(Linkage):
         self._piles.drop(gone)
         super().merge(kept, gone)
 
-    def nearest(self, cluster: int, neighbours: Collection[int]) -> Nearest:
-        return min(self.heights(cluster, neighbours), default=NOBODY)
-
     def heights(self, cluster: int, others: Collection[int]) -> list[Nearest]:
-        """Each of the others with its height, in any order."""
         members = self.members
         most = FEW_CELLS // len(members[cluster]) if len(others) > 1 else 0
         found, small, starts = [], [], []
