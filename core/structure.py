@@ -44,10 +44,10 @@ def assess(space: Space, labels: Ints, rivals: Graph | None = None) -> Structure
     space = replace(space, squared=False)
     sizes = np.bincount(labels)
     spreads = principal_spreads(space)
-    random = np.random.default_rng(0)
+    generator = np.random.default_rng(0)
     scores = []
     for _ in range(CLOUDS):
-        cloud = random.random((min(len(space), CLOUD_SIZE), len(spreads))) * spreads / (spreads[0] or 1.0)
+        cloud = generator.random((min(len(space), CLOUD_SIZE), len(spreads))) * spreads / (spreads[0] or 1.0)
         slices = (
             kmeans(cloud, min(len(sizes), MOST_CHOSEN), starts=2).labels if spreads[0] else labels[: len(cloud)] * 0
         )
