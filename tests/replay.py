@@ -69,7 +69,9 @@ class _Pairs:
 
     def __init__(self, data, linkage):
         is_matrix = data.shape[0] == data.shape[1] and np.allclose(data, data.T) and np.allclose(data.diagonal(), 0)
-        self.totals, self.linkage, self.sizes = data if is_matrix else cdist(data, data), linkage, np.ones(len(data))
+        distances = data if is_matrix else cdist(data, data)
+        # Old SciPy rounds the two halves differently, and the replay compares them exactly.
+        self.totals, self.linkage, self.sizes = np.maximum(distances, distances.T), linkage, np.ones(len(data))
 
     def merge(self, kept, gone):
         self.totals[kept] = self.totals[:, kept] = OVER_PAIRS[self.linkage](self.totals[kept], self.totals[gone])
