@@ -95,8 +95,8 @@ class Tool(QgsProcessingAlgorithm):
             self._check(call)  # models run their steps without checkParameterValues
             from .layers.outputs import Outputs
 
-            with Outputs(call, self.parameters) as self._outputs:
-                self.work(call, self._outputs)
+            with Outputs(call, self.parameters) as outputs:
+                self.work(call, outputs)
         except ClusteringError as error:
             raise QgsProcessingException(str(error)) from None
         except MemoryError:
@@ -104,7 +104,9 @@ class Tool(QgsProcessingAlgorithm):
                 "There is not enough free memory for this run. Close other programs, or use fewer features or fields."
             ) from None
         call.feedback.setProgress(100)
-        return self._outputs.results
+        # Kept only on success: after a failure nothing would let go of it, and it holds the source open.
+        self._outputs = outputs
+        return outputs.results
 
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 
 from spatial_clustering import classFactory
@@ -9,3 +11,4 @@ def plugin(qgis_processing):
     loaded.initProcessing()
     yield loaded
     loaded.unload()
+    gc.collect()  # caught exceptions hold layers, and QGIS 3.22 crashes if one is freed after it has shut down
