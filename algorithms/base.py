@@ -90,21 +90,24 @@ class Tool(QgsProcessingAlgorithm):
     def processAlgorithm(
         self, parameters: Given, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
-        call = Call(self, parameters, context, feedback)
         try:
-            self._check(call)  # models run their steps without checkParameterValues
-            from .layers.outputs import Outputs
-
-            with Outputs(call, self.parameters) as outputs:
-                self.work(call, outputs)
-        except ClusteringError as error:
-            raise QgsProcessingException(str(error)) from None
+            return self._run(Call(self, parameters, context, feedback))
+        except (ClusteringError, QgsProcessingException) as error:
+            message = str(error)
         except MemoryError:
-            raise QgsProcessingException(
+            message = (
                 "There is not enough free memory for this run. Close other programs, or use fewer features or fields."
-            ) from None
+            )
+        # QGIS never frees an exception that it catches, so this one must not lead to the features that were read.
+        raise QgsProcessingException(message)
+
+    def _run(self, call: Call) -> dict[str, Any]:
+        self._check(call)  # models run their steps without checkParameterValues
+        from .layers.outputs import Outputs
+
+        with Outputs(call, self.parameters) as outputs:
+            self.work(call, outputs)
         call.feedback.setProgress(100)
-        # Kept only on success: after a failure nothing would let go of it, and it holds the source open.
         self._outputs = outputs
         return outputs.results
 

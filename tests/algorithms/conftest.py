@@ -1,8 +1,7 @@
-import gc
-
 import pytest
 
 from spatial_clustering import classFactory
+from spatial_clustering.provider.standalone import close_layers
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -11,4 +10,4 @@ def plugin(qgis_processing):
     loaded.initProcessing()
     yield loaded
     loaded.unload()
-    gc.collect()  # caught exceptions hold layers, and QGIS 3.22 crashes if one is freed after it has shut down
+    close_layers()  # QGIS keeps the exceptions that it catches, and with them the layers of refused runs

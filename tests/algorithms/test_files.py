@@ -1,5 +1,6 @@
 """Sources and destinations: every format, nothing overwritten, nothing lost, nothing left behind."""
 
+import gc
 import json
 import shutil
 from urllib.parse import quote
@@ -18,6 +19,7 @@ from qgis.core import (
 from datasets import dataset
 from layers import column, drawn_colours, groups, make_layer, planted, squares
 from running import CLUSTERING_TOOLS, FREE_TOOLS, Log, cluster, refusal, reopen, run, save
+from spatial_clustering.algorithms.layers.features import Features
 
 every_tool = pytest.mark.parametrize("tool", CLUSTERING_TOOLS)
 ABC = ["a", "b", "c"]
@@ -251,3 +253,14 @@ def test_csv_as_people_save_it(resave, tmp_path):
 def test_title_above_the_header_is_blamed(title, tmp_path):
     (tmp_path / "saved.csv").write_text("\n".join([title, *protein_lines()]))
     assert "remove any title" in refusal("kmeans", tmp_path / "saved.csv", protein_lines()[0].split(",")[1:])
+
+
+@pytest.mark.parametrize("stage", [None, "Clustering"])
+def test_failed_or_cancelled_run_lets_go_of_its_features(stage):
+    def held():
+        gc.collect()
+        return sum(type(item) is Features for item in gc.get_objects())
+
+    before = held()
+    refusal("kmeans", planted(4)[0], ABC, feedback=CancelAt(stage), CLUSTERS=4 if stage else 99)
+    assert held() == before
