@@ -44,8 +44,7 @@ def check_choice(what: str, name: str, choices: Collection[str]) -> None:
 
 
 def check_cluster_count(n_clusters: int, features: int) -> None:
-    if not isinstance(n_clusters, Integral) or n_clusters < 1:
-        raise ClusteringError(f"The number of clusters must be a whole number from 1 up, not {n_clusters!r}.")
+    check_count("clusters", n_clusters, 1)
     if n_clusters > features:
         raise ClusteringError(
             f"{n_clusters:,} clusters cannot be made from {features:,} features. Ask for {features:,} or fewer."

@@ -58,7 +58,7 @@ def cut_tree(study: Study, tree: Tree) -> Clustering:
     def fit_freely(space: Space, count: int, progress: Progress) -> Ints:
         return agglomerate(space, call[LINKAGE], progress=progress).cut(count)
 
-    linkage = f"{LINKAGE.options[call[LINKAGE]] if call[LINKAGE] == 'ward' else call[LINKAGE]} linkage"
+    linkage = "Ward linkage" if call[LINKAGE] == "ward" else f"{call[LINKAGE]} linkage"
     if study.neighbourhood is None:
         return Clustering(study, f"Hierarchical clustering, {linkage}", labels, lambda: trials, tree)
     method = f"Spatial hierarchical clustering, {linkage}"

@@ -17,12 +17,9 @@ from ..progress import Progress, rising, stage
 from .boxes import BoxTree
 from .graph import Graph, from_links, parts
 from .ground import STRAIGHT_LENGTH, Ground
-from .near_misses import NearMisses, suggest_tolerance
 from .segments import Runs, closest_approach, dot
 from .shapes import Shapes
 from .spanning import spanning_links
-
-__all__ = ["NearMisses", "joining_links", "suggest_tolerance"]
 
 
 def joining_links(graph: Graph, shapes: Shapes, ground: Ground, progress: Progress | None = None) -> tuple[Ints, Ints]:

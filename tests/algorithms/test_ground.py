@@ -18,7 +18,8 @@ from qgis.core import (
 from datasets import dataset
 from spatial_clustering.algorithms.layers.ground import ground_of
 from spatial_clustering.core import ClusteringError
-from spatial_clustering.core.neighbours.islands import joining_links, suggest_tolerance
+from spatial_clustering.core.neighbours.islands import joining_links
+from spatial_clustering.core.neighbours.near_misses import suggest_tolerance
 from spatial_clustering.core.neighbours.rules import find_neighbours
 from spatial_clustering.core.neighbours.shapes import Shapes
 

@@ -6,7 +6,8 @@ from scipy.spatial.distance import cdist
 
 from spatial_clustering.core.neighbours.graph import from_links, parts
 from spatial_clustering.core.neighbours.ground import Ground
-from spatial_clustering.core.neighbours.islands import joining_links, suggest_tolerance
+from spatial_clustering.core.neighbours.islands import joining_links
+from spatial_clustering.core.neighbours.near_misses import suggest_tolerance
 from spatial_clustering.core.neighbours.rules import find_neighbours
 from spatial_clustering.core.neighbours.shapes import Shapes
 

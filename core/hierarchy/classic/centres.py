@@ -12,7 +12,7 @@ from math import dist, inf
 
 import numpy as np
 
-from ...arrays import Floats, Ints
+from ...arrays import Floats, Ints, squares
 from ...distances import Space, middle_values
 from ...progress import Progress, stage
 from .search import nearest_points
@@ -109,10 +109,9 @@ class _Centres:
         elders = self.nodes[(scores >= least).nonzero()[0]]
         if len(elders) == 1:
             return dist(self.points[node].tolist(), self.points[elders[0]].tolist()), node, int(elders[0])
-        apart = self.points.take(elders, axis=0) - self.points[node]
-        squares = np.einsum("ij,ij->i", apart, apart)
-        best = int(squares.argmin())
-        return float(squares[best]) ** 0.5, node, int(elders[best])
+        squared_gaps = squares(self.points.take(elders, axis=0) - self.points[node])
+        best = int(squared_gaps.argmin())
+        return float(squared_gaps[best]) ** 0.5, node, int(elders[best])
 
     def _pack(self, nodes: Ints) -> None:
         """Drop the merged clusters from the table and leave room for some unions."""
@@ -128,4 +127,4 @@ class _Centres:
         self.table = np.zeros((points.shape[1] + 1, len(self.nodes)), np.float32)
         self.tiles = self.table.reshape(-1, tiles, self.tile_width).swapaxes(0, 1)
         self.table[:-1, : self.used] = local.T
-        self.table[-1, : self.used] = np.einsum("ij,ij->i", local, local)
+        self.table[-1, : self.used] = squares(local)

@@ -13,6 +13,7 @@ from ...distances import Space
 from ...duplicates import equal_rows
 from ...errors import ClusteringError
 from ...progress import Progress, stage
+from ..formulas import merge_rule
 from ..merges import linkage_matrix
 from .centres import centre_merges
 from .line import line_merges
@@ -63,7 +64,7 @@ def _by_distinct_rows(space: Space, linkage: str, progress: Progress) -> Floats:
 
 def _merge(space: Space, weights: Floats, linkage: str, progress: Progress) -> tuple[Ints, Floats]:
     """The merges of distinct rows that stand for `weights` features each, with heights in the units of the norm."""
-    rule = "mean square" if linkage == "average" and space.squared else linkage
+    rule = merge_rule(linkage, space.squared)
     count, fields = space.points.shape
     if fields == 1:
         return line_merges(space.points[:, 0], weights, rule, progress)

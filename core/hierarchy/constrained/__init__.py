@@ -19,6 +19,7 @@ from ...distances import Space
 from ...errors import ClusteringError
 from ...neighbours.graph import Graph, parts
 from ...progress import Progress, Tick, stage
+from ..formulas import merge_rule
 from ..merges import linkage_matrix
 from .average import AverageLinkage, MeanSquareLinkage
 from .centres import CentreLinkage, Centres
@@ -40,7 +41,7 @@ PAIR_LINKAGES: dict[str, Callable[[Space, Floats, Tick], Linkage]] = {
 
 def constrained_merges(space: Space, linkage: str, graph: Graph, progress: Progress) -> Floats:
     """A SciPy linkage matrix in the order of greedy merging, with one row fewer for each further detached part."""
-    rule = "mean square" if linkage == "average" and space.squared else linkage
+    rule = merge_rule(linkage, space.squared)
     _check_size(rule, graph)
     forest = Forest(graph, stage(progress, 0.0, MERGING_SHARE))
     merge_equals(forest, space.points)

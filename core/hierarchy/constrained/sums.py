@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...arrays import Floats, blocks
+from ...arrays import Floats, blocks, squares
 from ...distances import Space
 from ...progress import Tick
 
@@ -33,8 +33,8 @@ def summed_norms(space: Space, these: Floats, here: Floats, those: Floats, there
             closest = 2 * CLOSEST * band[-1].max()
         for rows in blocks(len(these), columns.stop - columns.start, TILE_CELLS):
             tick()
-            if by_products and (squares := left[rows] @ band).min() > closest:
-                norms = np.sqrt(squares, out=squares)
+            if by_products and (products := left[rows] @ band).min() > closest:
+                norms = np.sqrt(products, out=products)
             else:
                 norms = space.cross_norms(these[rows], those[columns])
             total += float(here[rows].dot(norms.dot(there[columns])))
@@ -45,8 +45,8 @@ def lifted(these: Floats, those: Floats, middle: Floats) -> tuple[Floats, Floats
     """Rows (-2x, |x|^2, 1) and (y, 1, |y|^2), measured from the middle, whose products are the squared distances."""
     these, those = these - middle, those - middle
     return (
-        np.column_stack([-2 * these, np.einsum("ij,ij->i", these, these), np.ones(len(these))]),
-        np.column_stack([those, np.ones(len(those)), np.einsum("ij,ij->i", those, those)]),
+        np.column_stack([-2 * these, squares(these), np.ones(len(these))]),
+        np.column_stack([those, np.ones(len(those)), squares(those)]),
     )
 
 
