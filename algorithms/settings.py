@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from ..core.choices import Method
 from .sources import Source
 
 
@@ -17,13 +18,11 @@ class CellSettings(NamedTuple):
 
 
 class ValueSettings(NamedTuple):
-    weights: Mapping[str, float]  # the fields to cluster by, each with a weight above 0
+    field_weights: Mapping[str, float]  # the fields to cluster by, each with a weight above 0
     category_fields: frozenset[str]  # those of them whose numbers are codes
     cells: CellSettings
-    missing: str
-    scaling: str
-    distance: str
-    power: float
+    method: Method
+    weight_field: str = ""
 
 
 class NeighbourSettings(NamedTuple):

@@ -11,10 +11,12 @@ from .errors import ClusteringError
 if TYPE_CHECKING:
     from .hierarchy.agglomerative import agglomerate
     from .hierarchy.divisive import divide
+    from .model import Model
     from .partitioning.kmeans import kmeans
     from .partitioning.pam import pam
     from .partitioning.som import som
     from .preprocessing import Preprocessor
+    from .profiles import profile
     from .regions.search import regionalize
     from .regions.smoothing import smooth
     from .regions.territories import territories
@@ -22,11 +24,13 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ClusteringError",
+    "Model",
     "Preprocessor",
     "agglomerate",
     "divide",
     "kmeans",
     "pam",
+    "profile",
     "regionalize",
     "skater",
     "smooth",
@@ -35,6 +39,8 @@ __all__ = [
 ]
 
 _MODULES = {
+    "Model": ".model",
+    "profile": ".profiles",
     "Preprocessor": ".preprocessing",
     "agglomerate": ".hierarchy.agglomerative",
     "divide": ".hierarchy.divisive",

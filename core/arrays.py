@@ -38,20 +38,32 @@ def group_sums(values: Floats, labels: Ints, count: int) -> Floats:
     return np.column_stack([np.bincount(labels, column, count) for column in values.T])
 
 
-def group_means(values: Floats, labels: Ints, count: int) -> Floats:
+def group_means(values: Floats, labels: Ints, count: int, weights: Floats | None = None) -> Floats:
     """The column means of each of `count` groups of rows; 0 for an empty group."""
-    return group_sums(values, labels, count) / np.maximum(np.bincount(labels, minlength=count), 1)[:, None]
+    if weights is not None:
+        weights = effective_weights(labels, weights)
+        values = values * weights[:, None]
+    totals = np.bincount(labels, weights, count)
+    return group_sums(values, labels, count) / np.where(totals > 0, totals, 1)[:, None]
 
 
-def by_size(labels: Ints, ranks: Ints | None = None) -> tuple[Ints, Ints]:
+def effective_weights(labels: Ints, weights: Floats) -> Floats:
+    """The weights for a group's means. In a group without any weight, the rows count alike."""
+    return np.where(np.bincount(labels, weights)[labels] > 0, weights, 1.0)
+
+
+def by_size(labels: Ints, ranks: Ints | None = None, weights: Floats | None = None) -> tuple[Ints, Ints]:
     """Renumber the groups 0..k-1, largest first and ties by earliest row, or by least rank if the rows have ranks.
 
-    Returns the new labels and, for each new label, the old one.
+    With `weights`, the heaviest is the largest. Returns the new labels and, for each new label, the old one.
     """
     ranked = labels if ranks is None else labels[np.argsort(ranks)]
-    old, earliest, sizes = np.unique(ranked, return_index=True, return_counts=True)
+    old, earliest, counts = np.unique(ranked, return_index=True, return_counts=True)
+    places = np.searchsorted(old, labels)
+    # Rounding keeps a tie from being decided by the order of a sum.
+    sizes = counts if weights is None else (np.bincount(places, weights) / weights.sum()).round(10)
     order = np.lexsort((earliest, -sizes))
-    return np.argsort(order)[np.searchsorted(old, labels)], old[order]
+    return np.argsort(order)[places], old[order]
 
 
 def members(labels: Ints, count: int) -> list[Ints]:

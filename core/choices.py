@@ -1,5 +1,9 @@
 """The choices, and which of them go together. Each maps a name to its label, in the order of the tools' lists."""
 
+from __future__ import annotations
+
+from typing import NamedTuple
+
 from .errors import ClusteringError
 
 DISTANCES = {
@@ -24,6 +28,13 @@ LINKAGES = {
 SPATIAL_LINKAGES = {**LINKAGES, "touching": "Touching pairs"}
 CENTRE_LINKAGES = ("ward", "centroid", "median")
 SCALINGS = {"zscore": "Z-score", "none": "None", "range": "Range 0 to 1", "robust": "Robust (median and MAD)"}
+TRANSFORMS = {"none": "None", "log": "Logarithm", "ranks": "Ranks"}
+MISSING_RULES = {
+    "omit": "Leave the feature out",
+    "mean": "Use the field's mean",
+    "stop": "Stop with an error",
+    "estimate": "Estimate from the other fields",
+}
 NEIGHBOUR_RULES = {
     "automatic": "Automatic",
     "queen": "Queen (shared border or corner)",
@@ -50,6 +61,21 @@ VARIATIONS = {
 DEFAULT_COMPACTNESS = 0.5
 MAX_POWER = 20
 CODE_STEPS = 60
+
+
+class Method(NamedTuple):
+    """How to prepare the values."""
+
+    missing: str = "omit"
+    scaling: str = "zscore"
+    distance: str = "euclidean"
+    power: float = 2.0
+    transform: str = "none"
+    transform_fields: frozenset[str] | None = None  # None leaves the choice to `Preprocessor.fit`
+    location_weight: float = 0.0
+
+
+USUAL_METHOD = Method()
 
 
 def norm_order(distance: str, power: float) -> float:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from .arrays import ArrayLike, Bools, Floats
+from .arrays import ArrayLike, Bools, Floats, Ints
 from .checks import as_table, check_choice
 from .choices import DISTANCES, MAX_POWER, norm_order
 from .errors import ClusteringError
 from .reproducible import check_spread, column_deviations, column_means, cross_squares, ordered_cdist, squared_lengths
+from .sample_weights import as_weights, or_ones, weighted_rows
 
 # A direction of standardised columns with less variance than this is rounding error, not data.
 NEGLIGIBLE_VARIANCE = 1e-10
@@ -29,9 +30,14 @@ class Space:
     points: Floats
     order: float = 2.0
     squared: bool = False
+    weights: Floats | None = None  # how many features each point counts as
 
     def __len__(self) -> int:
         return len(self.points)
+
+    def take(self, rows: Ints) -> Space:
+        weights = None if self.weights is None else self.weights[rows]
+        return Space(self.points.take(rows, axis=0), self.order, self.squared, weights)
 
     @property
     def is_euclidean(self) -> bool:
@@ -78,9 +84,15 @@ class Embedding:
 
     @classmethod
     def fit(
-        cls, table: Floats, distance: str, power: float, categorical: Bools | None = None, weights: Floats | None = None
+        cls,
+        table: Floats,
+        distance: str,
+        power: float,
+        categorical: Bools | None = None,
+        field_weights: Floats | None = None,
+        weights: Floats | None = None,
     ) -> Embedding:
-        """`categorical` and `weights` are for Gower distance, the weighted mean of the columns' differences."""
+        """`categorical` and `field_weights` are for Gower distance, the weighted mean of the columns' differences."""
         check_choice("distance", distance, DISTANCES)
         width = table.shape[1]
         origin = middle_values(table)
@@ -89,14 +101,14 @@ class Embedding:
         factors: Floats = np.ones(width)
         categories: list[list[float]] = [[] for _ in range(width)]
         if distance == "gower":
-            shares = factors / width if weights is None else weights / weights.sum()
+            shares = factors / width if field_weights is None else field_weights / field_weights.sum()
             origin, spans = table.min(axis=0), np.ptp(table, axis=0)
             factors = shares / np.where(spans > 0, spans, 1.0)
             for column in np.flatnonzero(False if categorical is None else categorical):
                 # Two features of different categories differ in two columns.
                 categories[column], factors[column] = np.unique(table[:, column]).tolist(), shares[column] / 2
         elif distance == "mahalanobis":
-            origin, factors, correlations = _standardising(table)
+            origin, factors, correlations = _standardising(table, weights)
             whitening, loadings = _cholesky_factors(correlations)
         elif distance == "minkowski":
             _check_power(table, power)
@@ -135,13 +147,18 @@ class Embedding:
         )
 
 
-def as_space(values: ArrayLike | Space, distance: str = "euclidean", power: float = 2.0) -> Space:
-    """The points on which `distance` is a plain norm. A ready `Space` passes through."""
-    if not isinstance(values, Space):
-        table = as_table(values)
-        check_spread(table)
-        values = Embedding.fit(table, distance, power).space(table)
-    return values
+def as_space(
+    values: ArrayLike | Space, distance: str = "euclidean", power: float = 2.0, sample_weight: ArrayLike | None = None
+) -> Space:
+    """The points on which `distance` is a plain norm. A ready `Space` passes through, and only takes the weights."""
+    if isinstance(values, Space):
+        return values if sample_weight is None else replace(values, weights=as_weights(sample_weight, len(values)))
+    table = as_table(values)
+    check_spread(table)
+    whole = Space(table, weights=as_weights(sample_weight, len(table)))
+    fitted = whole if whole.weights is None else whole.take(weighted_rows(whole.weights, len(table)))
+    embedding = Embedding.fit(fitted.points, distance, power, weights=fitted.weights)
+    return replace(embedding.space(table), weights=whole.weights)
 
 
 def _check_power(table: Floats, power: float) -> None:
@@ -177,12 +194,13 @@ def dependent_columns(table: Floats) -> Bools:
     return np.abs(directions[:, variances <= NEGLIGIBLE_VARIANCE]).max(axis=1, initial=0.0) > 1e-4
 
 
-def _standardising(table: Floats) -> tuple[Floats, Floats, Floats]:
+def _standardising(table: Floats, weights: Floats | None = None) -> tuple[Floats, Floats, Floats]:
     """The columns' means, the factors that give them a variance of 1, and their correlations."""
     middle = middle_values(table)
-    means, spreads = middle + column_means(table - middle), column_deviations(table - middle)
+    means, spreads = middle + column_means(table - middle, weights), column_deviations(table - middle, weights)
     factors = 1 / np.where(spreads > 0, spreads, 1.0)
-    standard = (table - means) * factors
+    shares = or_ones(weights, len(table))
+    standard = (table - means) * factors * np.sqrt(shares / shares.mean())[:, None]
     # Rounding takes away the last bits, which depend on the BLAS library.
     return means, factors, np.round(standard.T @ standard / (len(table) - 1) * 2.0**40) / 2.0**40
 

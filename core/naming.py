@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .arrays import Floats, Ints, group_means
-from .table import Variable
+from .profiles import FieldProfile
 
 # In standard deviations of the field.
 NOTABLE, STRIKING = 0.35, 1.5
@@ -19,30 +19,21 @@ def level(deviation: float) -> str:
     return ("very " if abs(deviation) >= STRIKING else "") + ("high" if deviation > 0 else "low")
 
 
-def category_excess(variable: Variable, labels: Ints, count: int) -> Floats:
-    """Clusters x categories: how much commoner each is than overall, in standard deviations."""
-    counts = variable.category_counts(labels, count)
-    usual = counts.sum(axis=0) / len(labels)
-    return (counts / counts.sum(axis=1, keepdims=True) - usual) / np.sqrt(np.maximum(usual * (1 - usual), 0.01))
-
-
-def names_by_values(variables: Sequence[Variable], titles: Sequence[str], labels: Ints) -> list[str]:
+def names_by_values(profiles: Sequence[FieldProfile], titles: Sequence[str]) -> list[str]:
     """Each cluster's two most marked traits, and a third where two clusters would share a name."""
-    count = int(labels.max()) + 1
-    strengths, traits = [], []
-    for variable, title in zip(variables, titles):
-        if variable.categories is None:
-            standard = (variable.values - variable.values.mean()) / variable.values.std()
-            deviations = group_means(standard[:, None], labels, count)[:, 0]
-            traits.append([f"{level(deviation)} {title}" for deviation in deviations.tolist()])
-        else:
-            excess = category_excess(variable, labels, count)
-            deviations = excess.max(axis=1)
-            traits.append([f"{title} {variable.categories[code]}" for code in excess.argmax(axis=1).tolist()])
-        strengths.append(np.abs(deviations))
+
+    def trait(field: int, label: int) -> str:
+        profile, title = profiles[field], titles[field]
+        categories = profile.variable.categories
+        return (
+            f"{title} {categories[profile.marked[label]]}"
+            if categories
+            else f"{level(profile.deviations[label])} {title}"
+        )
+
     ranked = [
-        [traits[field][label] for field in np.argsort(-row, kind="stable")[:3].tolist() if row[field] >= NOTABLE]
-        for label, row in enumerate(np.transpose(strengths))
+        [trait(field, label) for field in np.argsort(-row, kind="stable")[:3].tolist() if row[field] >= NOTABLE]
+        for label, row in enumerate(np.abs([profile.deviations for profile in profiles]).T)
     ]
     shared = Counter(frozenset(own[:2]) for own in ranked)
     return distinct([", ".join(own[: 2 + (shared[frozenset(own[:2])] > 1)]) or "near average" for own in ranked])

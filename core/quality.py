@@ -7,35 +7,37 @@ import numpy as np
 from .arrays import Floats, Ints, blocks, group_means, ranges, sample_rows
 from .distances import Space
 from .neighbours.graph import Graph
+from .sample_weights import or_ones, weighted_rows
 
 EXACT_SILHOUETTE = 2000
 SILHOUETTE_PAIRS = 1e7
 
 
-def sums_of_squares(values: Floats, labels: Ints) -> tuple[Floats, Floats]:
-    """The sums of squares between and within the clusters, by column."""
-    centred = values - values[0]
-    centred -= centred.mean(axis=0)
-    means = group_means(centred, labels, int(labels.max()) + 1)
-    centred -= means[labels]
-    return np.bincount(labels) @ means**2, np.einsum("ij,ij->j", centred, centred)
+def sums_of_squares(values: Floats, labels: Ints, weights: Floats | None = None) -> tuple[float, float]:
+    """The sums of squares between and within the clusters."""
+    centred = values - values[0 if weights is None else weights.argmax()]
+    centred -= np.average(centred, axis=0, weights=weights)
+    means = group_means(centred, labels, int(labels.max()) + 1, weights)
+    centred -= means.take(labels, axis=0)
+    within = np.einsum("ij,ij->j", centred, centred if weights is None else centred * weights[:, None])
+    return float((np.bincount(labels, weights) @ means**2).sum()), float(within.sum())
 
 
-def explained(values: Floats, labels: Ints) -> float:
+def explained(values: Floats, labels: Ints, weights: Floats | None = None) -> float:
     """The between-cluster share of the total sum of squares."""
-    between, within = (float(sums.sum()) for sums in sums_of_squares(values, labels))
+    between, within = sums_of_squares(values, labels, weights)
     return between / (between + within) if between > 0 else 0.0
 
 
-def pseudo_f(values: Floats, labels: Ints) -> float:
+def pseudo_f(values: Floats, labels: Ints, weights: Floats | None = None) -> float:
     """The Calinski-Harabasz index: variance between the clusters over variance within. Infinite for a perfect fit."""
-    count = int(labels.max()) + 1
-    if not 1 < count < len(values):
+    count, rows = np.count_nonzero(np.bincount(labels, weights)), len(weighted_rows(weights, len(values)))
+    if not 1 < count < rows:
         return float("nan")
-    between, within = (float(sums.sum()) for sums in sums_of_squares(values, labels))
+    between, within = sums_of_squares(values, labels, weights)
     if within <= 1e-20 * between:
         return float("inf")
-    return between / (count - 1) / (within / (len(values) - count))
+    return float(between / (count - 1) / (within / (rows - count)))
 
 
 def silhouette(space: Space, labels: Ints, rivals: Graph | None = None) -> float:
@@ -44,12 +46,16 @@ def silhouette(space: Space, labels: Ints, rivals: Graph | None = None) -> float
     With `rivals`, a graph of clusters, a feature is compared only with the clusters linked to its own, and clusters
     without links do not count.
     """
-    count = int(labels.max()) + 1
+    if space.weights is not None and not space.weights.all():
+        rows = np.flatnonzero(space.weights)
+        kept, labels = np.unique(labels[rows], return_inverse=True)
+        space, rivals = space.take(rows), None if rivals is None else rivals[kept][:, kept]
+    count, weights = int(labels.max()) + 1, or_ones(space.weights, len(space))
     if not 1 < count < len(space):
         return float("nan")
     sizes, sample = _stratified_sample(labels, count)
-    is_sampled = np.bincount(sample, minlength=len(space))
-    sample_points = space.points[sample]
+    sample_points, sample_weights, starts = space.points[sample], weights[sample], np.cumsum(sizes) - sizes
+    totals, in_sample = np.add.reduceat(sample_weights, starts), np.bincount(sample, sample_weights, len(space))
     rivals = rivals if rivals is not None and rivals.nnz else None
     judged = np.arange(len(space)) if rivals is None else np.flatnonzero(np.diff(rivals.indptr)[labels])
     judged = judged[sample_rows(len(judged), int(np.clip(SILHOUETTE_PAIRS / len(sample), 100, EXACT_SILHOUETTE)))]
@@ -57,14 +63,16 @@ def silhouette(space: Space, labels: Ints, rivals: Graph | None = None) -> float
     for block in blocks(len(judged), len(sample)):
         rows = judged[block]
         own = (np.arange(len(rows)), labels[rows])
-        sums = np.add.reduceat(space.cross(space.points[rows], sample_points), np.cumsum(sizes) - sizes, axis=1)
-        inside = sums[own] / np.maximum(sizes[own[1]] - is_sampled[rows], 1)
-        means = sums / sizes
+        distances = space.cross(space.points[rows], sample_points)
+        sums = np.add.reduceat(distances if space.weights is None else distances * sample_weights, starts, axis=1)
+        others = totals[own[1]] - in_sample[rows]
+        inside = sums[own] / np.where(others > 0, others, 1.0)
+        means = sums / totals
         means[own] = np.inf
         if rivals is not None:
             means[~rivals[own[1]].toarray()] = np.inf
         widths.append(np.where(sizes[own[1]] > 1, relative_gap(inside, means.min(axis=1)), 0.0))
-    return float(np.concatenate(widths).mean())
+    return float(np.average(np.concatenate(widths), weights=weights[judged]))
 
 
 def _stratified_sample(labels: Ints, count: int) -> tuple[Ints, Ints]:
@@ -87,5 +95,13 @@ def relative_gap(own: Floats, other: Floats) -> Floats:
 
 def principal_spreads(space: Space) -> Floats:
     """The standard deviations along the principal axes, largest first."""
-    points = space.points[sample_rows(len(space), EXACT_SILHOUETTE)]
-    return np.linalg.svd(points - points.mean(axis=0), compute_uv=False) / np.sqrt(len(points))
+    sample = space.take(sample_of(space, EXACT_SILHOUETTE))
+    weights = or_ones(sample.weights, len(sample))
+    centred = sample.points - np.average(sample.points, axis=0, weights=weights)
+    return np.linalg.svd(centred * np.sqrt(weights / weights.sum())[:, None], compute_uv=False)
+
+
+def sample_of(space: Space, most: int) -> Ints:
+    """Up to `most` of the rows that have a weight."""
+    rows = weighted_rows(space.weights, len(space))
+    return rows[sample_rows(len(rows), most)]

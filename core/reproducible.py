@@ -47,13 +47,16 @@ def weighted_sum(table: Floats, weights: Floats) -> Floats:
     return np.add.reduceat(table * weights, [0], axis=-1)[..., 0]
 
 
-def column_means(table: Floats) -> Floats:
-    return np.array([column.cumsum()[-1] for column in table.T]) / len(table)
+def column_means(table: Floats, weights: Floats | None = None) -> Floats:
+    if weights is None:
+        return np.array([column.cumsum()[-1] for column in table.T]) / len(table)
+    return np.array([(column * weights).cumsum()[-1] for column in table.T]) / weights.cumsum()[-1]
 
 
-def column_deviations(table: Floats) -> Floats:
-    """The standard deviations, with n - 1."""
-    return np.sqrt(column_means((table - column_means(table)) ** 2) * (len(table) / (len(table) - 1)))
+def column_deviations(table: Floats, weights: Floats | None = None) -> Floats:
+    """The standard deviations, with n - 1 for n rows, whatever they weigh."""
+    squares = column_means((table - column_means(table, weights)) ** 2, weights)
+    return np.sqrt(squares * (len(table) / (len(table) - 1)))
 
 
 def check_spread(points: Floats) -> None:

@@ -10,31 +10,35 @@ from .arrays import ArrayLike, Floats
 from .checks import as_table, check_choice
 from .distances import middle_values
 from .reproducible import column_deviations, column_means
+from .sample_weights import quantile
 
 
-def _robust(table: Floats) -> tuple[Floats, Floats]:
-    centre = np.median(table, axis=0)
+def _robust(table: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    def medians(table: Floats) -> Floats:
+        return np.array([quantile(column, weights, 0.5) for column in table.T])
+
+    centre = medians(table)
     deviations = np.abs(table - centre)
-    spread = np.median(deviations, axis=0)
-    return centre, np.where(spread > 0, spread, column_means(deviations))
+    spread = medians(deviations)
+    return centre, np.where(spread > 0, spread, column_means(deviations, weights))
 
 
 # Each column's centre and spread, for each name in `choices.SCALINGS` but "none". The columns arrive shifted to lie
 # round 0, which keeps the digits of large values, so a spread must not depend on where 0 is.
-_MEASURES: dict[str, Callable[[Floats], tuple[Floats, Floats]]] = {
-    "zscore": lambda table: (column_means(table), column_deviations(table)),
-    "range": lambda table: (table.min(axis=0), np.ptp(table, axis=0)),
+_MEASURES: dict[str, Callable[[Floats, Floats | None], tuple[Floats, Floats]]] = {
+    "zscore": lambda table, weights: (column_means(table, weights), column_deviations(table, weights)),
+    "range": lambda table, weights: (table.min(axis=0), np.ptp(table, axis=0)),
     "robust": _robust,
 }
 
 
-def fit_scaling(table: Floats, scaling: str) -> tuple[Floats, Floats]:
-    """The centre to subtract from each column, and the spread to divide it by."""
+def fit_scaling(table: Floats, scaling: str, weights: Floats | None = None) -> tuple[Floats, Floats]:
+    """The centre to subtract from each column, and the spread to divide it by. The weights are above 0."""
     check_choice("scaling", scaling, ["none", *_MEASURES])
     if scaling == "none":
         return np.zeros(table.shape[1]), np.ones(table.shape[1])
     middle = middle_values(table)
-    centre, spread = _MEASURES[scaling](table - middle)
+    centre, spread = _MEASURES[scaling](table - middle, weights)
     return middle + centre, np.where(spread > 0, spread, 1.0)
 
 

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from .arrays import Floats, Ints, sample_rows
+from .arrays import Floats, Ints
 from .distances import Space
 from .duplicates import count_distinct
 from .hierarchy.tree import Tree
 from .partitioning.kmeans import kmeans
 from .progress import Progress, silent, stage
-from .quality import principal_spreads, pseudo_f, silhouette
+from .quality import principal_spreads, pseudo_f, sample_of, silhouette
+from .sample_weights import weighted_rows
 
 MOST_CHOSEN = 20
 # A method that must be fitted anew for each number is tried on a sample of this size.
@@ -37,17 +38,18 @@ class Trials:
 
     @classmethod
     def of_tree(cls, space: Space, tree: Tree, source: str = "cuts of the same tree") -> Trials:
-        return cls(space, np.arange(len(space)), candidate_counts(len(space), tree.n_parts), tree, source)
+        counts = candidate_counts(len(weighted_rows(space.weights, len(space))), tree.n_parts)
+        return cls(space, np.arange(len(space)), counts, tree, source)
 
     @classmethod
     def of_fit(cls, space: Space, fit: Fit, source: str = "the same method") -> Trials:
-        rows = sample_rows(len(space), TRIAL_ROWS)
+        rows, every = sample_of(space, TRIAL_ROWS), weighted_rows(space.weights, len(space))
         distinct = count_distinct(space.points[rows], tuple)
         if distinct < 2:  # nearly all features are alike, and the sample missed the others
-            rows = np.union1d(rows, [(space.points != space.points[rows[0]]).any(axis=1).argmax()])
+            rows = np.union1d(rows, every[[(space.points[every] != space.points[rows[0]]).any(axis=1).argmax()]])
         counts = [count for count in candidate_counts(len(rows)) if count <= max(distinct, 2)]
-        sampled = "" if len(rows) == len(space) else f", on a sample of {len(rows):,} features"
-        return cls(replace(space, points=space.points[rows]), rows, counts, fit, source + sampled)
+        sampled = "" if len(rows) == len(every) else f", on a sample of {len(rows):,} features"
+        return cls(space.take(rows), rows, counts, fit, source + sampled)
 
     def labellings(self, counts: Sequence[int], progress: Progress = silent) -> Iterator[Ints]:
         if isinstance(self.method, Tree):
@@ -70,8 +72,9 @@ class Trials:
 
 def fit_kmeans(space: Space, count: int, progress: Progress, seed: int = 0) -> Ints:
     """K-means as a yardstick: it makes fewer clusters if there are not enough different rows."""
-    count = min(count, count_distinct(space.points, lambda: progress(0.0)))
-    return kmeans(space.points, count, starts=10 if count < 50 else 1, seed=seed, progress=progress).labels
+    count = min(count, count_distinct(space.points[weighted_rows(space.weights, len(space))], lambda: progress(0.0)))
+    starts = 10 if count < 50 else 1
+    return kmeans(space.points, count, starts=starts, sample_weight=space.weights, seed=seed, progress=progress).labels
 
 
 def candidate_counts(features: int, parts: int = 1) -> range:
@@ -91,10 +94,10 @@ def choose_count(space: Space, counts: Sequence[int], labellings: Iterable[Ints]
     if deciding_index(space, contiguous) == "silhouette":
         scores = [silhouette(space, labels) for labels in labellings]
     else:
-        scores = [pseudo_f(space.points, labels) for labels in labellings]
+        scores = [pseudo_f(space.points, labels, space.weights) for labels in labellings]
     return counts[int(np.argmax(np.where(np.isnan(scores), -np.inf, scores)))]
 
 
 def choose_cut(values: Floats, tree: Tree) -> int:
     """The best number of regions to cut a constrained tree into."""
-    return Trials.of_tree(Space(values), tree).best_count(contiguous=True)
+    return Trials.of_tree(Space(values, weights=tree.weights), tree).best_count(contiguous=True)

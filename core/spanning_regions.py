@@ -18,16 +18,18 @@ import numpy as np
 from .arrays import ArrayLike, Floats, Ints, blocks, by_size, members
 from .checks import as_table, check_choice, check_cluster_count
 from .choices import SKATER_METHODS
-from .distances import as_space
+from .distances import Space, as_space
 from .errors import ClusteringError
 from .hierarchy.agglomerative import agglomerate
 from .hierarchy.tree import Tree
+from .hierarchy.weightless import with_values_of_hosts
 from .neighbours.graph import Graph, as_graph, check_enough_clusters, from_links, links, parts
 from .neighbours.spanning import spanning_links
 from .pairwise import paired_norms
 from .progress import Progress, stage
 from .regions.bounds import as_bounds, as_sizes, find_limits
 from .regions.features import Regions
+from .sample_weights import or_ones
 
 
 def skater(
@@ -38,6 +40,7 @@ def skater(
     sizes: ArrayLike | None = None,
     min_size: float = 0,
     *,
+    sample_weight: ArrayLike | None = None,
     progress: Progress | None = None,
 ) -> Regions:
     """Divide the features into connected regions by SKATER or by full-order REDCAP.
@@ -56,6 +59,8 @@ def skater(
         What each feature adds to the size of its region; 1 by default.
     min_size : float
         No cut leaves a smaller region. If the cuts run out too early, the call raises `ClusteringError`.
+    sample_weight : array of shape (n,), optional
+        How many features each row counts as in the linkage and the sums of squares.
     progress : callable, optional
         Gets the share done, and cancels the work by raising.
 
@@ -85,16 +90,19 @@ def skater(
     graph = as_graph(neighbours, len(table))
     check_cluster_count(n_clusters, len(table))
     check_enough_clusters(n_clusters, parts(graph)[0])
-    tree = spanning_tree(table, graph, method, sizes, min_size, stage(progress, 0, 0.8))
-    return Regions.of(table, by_size(tree.labels(n_clusters, stage(progress, 0.8)))[0])
+    space = as_space(table, sample_weight=sample_weight)
+    labels = spanning_tree(space, graph, method, sizes, min_size, stage(progress, 0, 0.8)).labels(
+        n_clusters, stage(progress, 0.8)
+    )
+    return Regions.of(table, by_size(labels, weights=space.weights)[0], space.weights)
 
 
 def spanning_tree(
-    table: Floats, graph: Graph, method: str, sizes: ArrayLike | None, min_size: float, progress: Progress
+    space: Space, graph: Graph, method: str, sizes: ArrayLike | None, min_size: float, progress: Progress
 ) -> TreeCuts:
     """The tree of a method, ready to be cut into any number of regions."""
     check_choice("method", method, SKATER_METHODS)
-    space = as_space(table)
+    space = as_space(with_values_of_hosts(space.points, space.weights, graph), sample_weight=space.weights)
     count, points = len(space), space.points
     part_count, part_labels = parts(graph)
     feature_sizes = as_sizes(sizes, count)
@@ -105,14 +113,14 @@ def spanning_tree(
     ends = np.array(links(graph))
     lengths = paired_norms(space, *ends)
     if method != "skater":
-        tree = agglomerate(points, method, neighbours=graph, progress=stage(progress, 0.05, 0.85))
+        tree = agglomerate(space, method, neighbours=graph, progress=stage(progress, 0.05, 0.85))
         # In this order, Kruskal's method takes the shortest link of each merge, and passes over its others.
         ends = ends[:, np.lexsort((lengths, _joining_merges(tree, ends)))]
         lengths = np.arange(len(lengths), dtype=float)
     progress(0.85)
     forest = from_links(count, *ends[:, spanning_links(count, ends, lengths)]) if ends.size else graph
     order, branch_ends = _depth_first(forest, stage(progress, 0.9))
-    totals = np.column_stack([points, feature_sizes])[order]
+    totals = np.column_stack([points, or_ones(space.weights, count), feature_sizes])[order]
     return TreeCuts(order, branch_ends, totals, floor, members(part_labels[order], part_count))
 
 
@@ -157,7 +165,7 @@ def _depth_first(forest: Graph, progress: Progress) -> tuple[Ints, Ints]:
 class TreeCuts:
     """Rows are in depth-first order. A region is an ascending array of rows, of which the first is its root.
 
-    `order` has the feature of each row, `totals` its values and then its size, and `regions` the detached parts.
+    `order` has the feature of each row, `totals` its values, weight and size, and `regions` the detached parts.
     """
 
     def __init__(self, order: Ints, branch_ends: Ints, totals: Floats, floor: float, regions: list[Ints]) -> None:
@@ -199,12 +207,15 @@ class TreeCuts:
         if count < 2:
             return np.inf, 0, 0
         totals = self.totals.take(rows, axis=0)
-        totals[:, :-1] -= totals[0, :-1].copy()  # small sums keep their digits
+        totals[:, :-2] = (totals[:, :-2] - totals[0, :-2]) * totals[:, -2:-1]  # small sums keep their digits
         running = np.cumsum(totals, axis=0)
         ends = np.searchsorted(rows, self.branch_ends[rows[1:]])
-        branches, counts = running[ends - 1] - running[:-1], ends - np.arange(1.0, count)
-        excess = branches[:, :-1] - counts[:, None] * (running[-1, :-1] / count)
-        changes = -(excess * excess).sum(axis=1) * count / (counts * (count - counts))
+        branches, whole = running[ends - 1] - running[:-1], running[-1, -2] or 1.0
+        weights = branches[:, -2]
+        excess = branches[:, :-2] - weights[:, None] * (running[-1, :-2] / whole)
+        products = weights * (whole - weights)
+        # A cut with no weight on one side gains nothing, whatever the rounding has left there.
+        changes = -(excess * excess).sum(axis=1) * whole / np.where(products > 1e-13 * whole**2, products, np.inf)
         changes[np.minimum(branches[:, -1], running[-1, -1] - branches[:, -1]) < self.floor] = np.inf
         best = int(changes.argmin())
         return float(changes[best]), best + 1, int(ends[best])

@@ -43,7 +43,7 @@ class Structure:
 def assess(space: Space, labels: Ints, rivals: Graph | None = None) -> Structure:
     """Judge two or more clusters. `rivals` says which regions touch: distant ones may look alike and still be real."""
     space = replace(space, squared=False)
-    sizes = np.bincount(labels)
+    sizes = np.bincount(labels, space.weights)
     spreads = principal_spreads(space)
     generator = np.random.default_rng(0)
     scores = []
@@ -52,5 +52,5 @@ def assess(space: Space, labels: Ints, rivals: Graph | None = None) -> Structure
         slices = (
             kmeans(cloud, min(len(sizes), MOST_CHOSEN), starts=2).labels if spreads[0] else labels[: len(cloud)] * 0
         )
-        scores.append(silhouette(replace(space, points=cloud), slices))
-    return Structure(silhouette(space, labels, rivals), max(scores), float(sizes.max() / len(labels)))
+        scores.append(silhouette(replace(space, points=cloud, weights=None), slices))
+    return Structure(silhouette(space, labels, rivals), max(scores), float(sizes.max() / sizes.sum()))

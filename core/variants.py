@@ -12,6 +12,7 @@ from .choices import CENTRE_LINKAGES, DISTANCES, LINKAGES
 from .hierarchy.agglomerative import agglomerate
 from .neighbours.graph import Graph
 from .preparation import Prepared, fit_preprocessor
+from .profiles import spread_of
 from .progress import Progress, stage
 
 # The other linkages peel off outliers one by one, which says little about the borders between regions.
@@ -35,15 +36,17 @@ class Variant:
 
     def labels(self, prepared: Prepared, count: int, progress: Progress) -> Ints:
         graph, random = self.find_graph(stage(progress, 0, 0.3)), np.random.default_rng(self.noise_seed)
+        table, weights = prepared.transformed, prepared.space.weights
         variables = [
-            replace(variable, values=random.normal(variable.values, self.noise * variable.values.std()))
+            replace(variable, values=random.normal(variable.values, self.noise * spread_of(variable.values, weights)))
             if self.noise and variable.categories is None
             else variable
-            for index, variable in enumerate(prepared.table.variables)
+            for index, variable in enumerate(table.variables)
             if index != self.dropped
         ]
-        table, fitted = replace(prepared.table, variables=variables), prepared.preprocessor
-        space = fit_preprocessor(table, fitted.scaling, self.distance, fitted.embedding.power).transform(table.values())
+        table = replace(table, variables=variables)
+        method = prepared.method._replace(missing="omit", distance=self.distance, transform="none")
+        space = Prepared.of(table, method, fit_preprocessor(table, method)).space
         return agglomerate(space, self.linkage, neighbours=graph, progress=stage(progress, 0.3)).cut(count)
 
 

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 OVER_PAIRS = {"single": np.minimum, "complete": np.maximum, "average": np.add}
 
 
-def replay(data, linkage, merges, neighbours=None, tolerance=1e-9):
+def replay(data, linkage, merges, neighbours=None, tolerance=1e-9, weights=None):
     """Assert that each merge joined two neighbouring clusters, at the stated height, when no pair was closer.
 
     For Ward, centroid and median, `data` is the n x p values and heights are Euclidean. For the other linkages it is
@@ -17,6 +17,9 @@ def replay(data, linkage, merges, neighbours=None, tolerance=1e-9):
     data = np.array(data, float).reshape(len(data), -1)
     count = len(data)
     clusters = _Pairs(data, linkage) if linkage in OVER_PAIRS else _Centres(data, linkage)
+    if weights is not None:
+        clusters.weigh(np.array(weights, float))
+    members = np.ones(count)
     touching = np.ones((count, count), bool) if neighbours is None else sparse.csr_matrix(neighbours).toarray() != 0
     touching = (touching | touching.T) & ~np.eye(count, dtype=bool)
     heights = np.array([np.where(touching[row], clusters.heights(row), np.inf) for row in range(count)])
@@ -33,7 +36,8 @@ def replay(data, linkage, merges, neighbours=None, tolerance=1e-9):
         assert abs(stated - height) <= tolerance * height + noise, f"step {step} is at {height}, not {stated}"
         assert height <= least.min() * (1 + tolerance) + noise, f"step {step} is at {height}, above {least.min()}"
         clusters.merge(kept, gone)
-        assert size == clusters.sizes[kept], f"step {step} has {clusters.sizes[kept]} members, not {size}"
+        members[kept] += members[gone]
+        assert size == members[kept], f"step {step} has {members[kept]} members, not {size}"
 
         changed = touching[kept] | touching[gone]
         stale = changed & (np.minimum(heights[kept], heights[gone]) == least)
@@ -51,6 +55,9 @@ def replay(data, linkage, merges, neighbours=None, tolerance=1e-9):
 class _Centres:
     def __init__(self, values, linkage):
         self.centres, self.linkage, self.sizes = values - values[0], linkage, np.ones(len(values))
+
+    def weigh(self, weights):
+        self.sizes = weights
 
     def merge(self, kept, gone):
         weights = [1, 1] if self.linkage == "median" else self.sizes[[kept, gone]]
@@ -72,6 +79,11 @@ class _Pairs:
         distances = data if is_matrix else cdist(data, data)
         # Old SciPy rounds the two halves differently, and the replay compares them exactly.
         self.totals, self.linkage, self.sizes = np.maximum(distances, distances.T), linkage, np.ones(len(data))
+
+    def weigh(self, weights):
+        self.sizes = weights
+        if self.linkage == "average":
+            self.totals = self.totals * np.outer(weights, weights)
 
     def merge(self, kept, gone):
         self.totals[kept] = self.totals[:, kept] = OVER_PAIRS[self.linkage](self.totals[kept], self.totals[gone])

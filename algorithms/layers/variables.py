@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,12 +30,38 @@ SPREADSHEET_ROWS = 10_000
 
 def read_table(features: Features, settings: ValueSettings, reporter: Reporter) -> Table:
     progress, variables = reporter.stage("Reading values", 0.06), []
-    for name in settings.weights:
+    for name in settings.field_weights:
         variables.append(read_variable(features, name, settings, reporter))
-        progress(len(variables) / len(settings.weights))
-    if all(features.field(name).isNumeric() for name in settings.weights):
+        progress(len(variables) / len(settings.field_weights))
+    if all(features.field(name).isNumeric() for name in settings.field_weights):
         reporter.idle("DECIMAL_MARK", "no chosen field is text")
+    for name in (each.name for each in variables if each.categories and settings.method.transform != "none"):
+        if name in (settings.method.transform_fields or ()):
+            raise ClusteringError(f"The field “{name}” holds categories, which cannot be transformed. Untick it there.")
     return Table.of(variables)
+
+
+def with_weights(table: Table, features: Features, settings: ValueSettings, reporter: Reporter) -> Table:
+    """A feature without a weight is left out, unless gaps are to be filled: it is then placed, but pulls nothing."""
+    name, missing = settings.weight_field, settings.method.missing
+    if not name:
+        return table
+    try:
+        weights = read_measurements(features, name, settings.cells, reporter)[table.rows]
+    except CategoriesError as error:
+        raise ClusteringError(f"The weight field “{name}” holds words. Choose a field of numbers.") from error
+    is_empty = np.isnan(weights)
+    for unusable, flaw in ((weights < 0, "negative"), (is_empty & (missing == "stop" or is_empty.all()), "empty")):
+        if unusable.any():
+            raise ClusteringError(
+                f"The weight field “{name}” is {flaw} in {int(unusable.sum()):,} of the features, first in "
+                f"{features.mention(table.rows[unusable].min())}. Give each a weight from 0 up."
+            )
+    if is_empty.any():
+        fate = "left out" if missing == "omit" else "given the weight 0"
+        reporter.warn(f"The weight field “{name}” has no value in {counted(int(is_empty.sum()), 'feature')}: {fate}.")
+    table = replace(table, weights=np.nan_to_num(weights))
+    return table.without(is_empty & (missing == "omit"), lambda position: f"no weight in {name}")
 
 
 def read_variable(features: Features, name: str, settings: ValueSettings, reporter: Reporter) -> Variable:
@@ -42,9 +69,11 @@ def read_variable(features: Features, name: str, settings: ValueSettings, report
         reporter.warn(f"The field “{name}” is the layer's key, which says nothing about a feature. Leave it out.")
     if name not in settings.category_fields:
         try:
-            return Variable(name, settings.weights[name], read_measurements(features, name, settings.cells, reporter))
+            return Variable(
+                name, settings.field_weights[name], read_measurements(features, name, settings.cells, reporter)
+            )
         except CategoriesError:
-            if settings.distance != "gower":
+            if settings.method.distance != "gower":
                 raise
     codes, categories = read_categories(features, name, settings.cells)
     if len(categories) > (most := min(MAX_CATEGORIES, MAX_CATEGORY_CELLS // len(features))):
@@ -53,7 +82,7 @@ def read_variable(features: Features, name: str, settings: ValueSettings, report
             "Leave out names and ids, or group them."
         )
     reporter.log(f"“{name}” is taken as categories: {listed(categories)}.")
-    return Variable(name, settings.weights[name], np.where(codes < 0, np.nan, codes), categories)
+    return Variable(name, settings.field_weights[name], np.where(codes < 0, np.nan, codes), categories)
 
 
 def read_measurements(features: Features, name: str, cells: CellSettings, reporter: Reporter) -> Floats:

@@ -37,6 +37,7 @@ class Outputs:
 
     def __init__(self, destinations: Sequence[Destination], context: QgsProcessingContext, reporter: Reporter) -> None:
         self.results: dict[str, Any] = {}
+        self.title = ""  # of the run, such as "tracts, Ward, 8 regions", which names the temporary layers
         self._destinations = {destination.name: destination for destination in destinations}
         self._context, self._reporter = context, reporter
         self._drafts = Drafts()
@@ -171,15 +172,25 @@ class Outputs:
             self._reporter.warn(f"The style could not be stored with the table {destination.table}: {problem}")
         if not destination.provider:
             set_styles(context.getMapLayer(key), styles)
+            context.getMapLayer(key).setName(self._layer_name(destination))
         elif destination.project:
             layer = context.temporaryLayerStore().addMapLayer(open_layer(*source))
             set_styles(layer, styles)
             key = key if destination.provider == "ogr" else layer.id()
         if destination.project:
             hint = QgsProcessingUtils.LayerHint.Vector
-            details = context.LayerDetails(destination.layer_name, destination.project, destination.name, hint)
+            details = context.LayerDetails(self._layer_name(destination), destination.project, destination.name, hint)
             load_above(details, level)
             context.addLayerToLoadOnCompletion(key, details)
+
+    def _layer_name(self, destination: Destination) -> str:
+        """A name that the user or a model gave comes first."""
+        given = destination.layer_name or ("" if destination.provider else destination.text.partition(":")[2])
+        if given and given != destination.label:
+            return given
+        if not self.title:
+            return destination.label
+        return self.title if destination.name == "OUTPUT" else f"{self.title}: {destination.label.lower()}"
 
 
 def _rows(columns: Sequence[Column], count: int, progress: Progress) -> Iterator[tuple[Any, ...]]:

@@ -59,13 +59,16 @@ class Choice(Parameter[str]):
     """QGIS holds the position in the list; we read the key. Without a default, the first is."""
 
     options: dict[str, str] = field(default_factory=dict)
+    is_optional: bool = False  # as a parameter must be that older models lack
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "default", self.default or next(iter(self.options)))
 
     def _definition(self) -> Definition:
         position = list(self.options).index(self.default)
-        return QgsProcessingParameterEnum(self.name, self.label, list(self.options.values()), defaultValue=position)
+        return QgsProcessingParameterEnum(
+            self.name, self.label, list(self.options.values()), False, position, self.is_optional
+        )
 
     def read(self, definition: Definition, given: Given, context: QgsProcessingContext) -> str:
         return list(self.options)[QgsProcessingParameters.parameterAsEnum(definition, given, context)]
@@ -172,9 +175,10 @@ class Fields(Parameter[list[str]]):
 @dataclass(frozen=True, eq=False)
 class File(Text):
     file_filter: str = ""
+    optional: bool = True
 
     def _definition(self) -> Definition:
-        return QgsProcessingParameterFile(self.name, self.label, optional=True, fileFilter=self.file_filter)
+        return QgsProcessingParameterFile(self.name, self.label, optional=self.optional, fileFilter=self.file_filter)
 
 
 @dataclass(frozen=True)

@@ -64,9 +64,17 @@ OUTPUT_REPORT = FileSink(
     default=True,
     file_filter="HTML files (*.html)",
 )
+OUTPUT_MODEL = FileSink(
+    "OUTPUT_MODEL",
+    "Model",
+    "The classes as a rule, with which “Classify with a saved model” classes other features or another year.",
+    default=False,
+    file_filter="Clustering models (*.json)",
+)
 CLUSTER_COUNT = Result("CLUSTER_COUNT", "Number of clusters")
 CLUSTER_FIELD = Result("CLUSTER_FIELD", "Name of the cluster field", is_text=True)
 EXPLAINED = Result("EXPLAINED", "Share of the variance explained, 0 to 1")
+CHANGED_COUNT = Result("CHANGED_COUNT", "Number of features that changed class")
 
 CLUSTER_OUTPUTS = (FIELD_NAME, ALL_DISTANCES, LABEL_FIELD, OUTPUT, OUTPUT_DISTANCE, OUTPUT_CLUSTERS)
 REGION_OUTPUTS = (*CLUSTER_OUTPUTS, OUTPUT_AREAS)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from ...core.choices import DISTANCES, MAX_POWER, SCALINGS
+from ...core.choices import DISTANCES, MAX_POWER, MISSING_RULES, SCALINGS, TRANSFORMS, Method
 from ...core.errors import ClusteringError
 from ..settings import CellSettings, ValueSettings
 from ..sources import Source
@@ -53,9 +53,43 @@ MISSING = Choice(
     "MISSING",
     "Missing values",
     "What to do where a field is NULL, blank, NaN or infinite. A feature that is left out is still written, "
-    "with the reason in LEFT_OUT.",
+    "with the reason in LEFT_OUT. An estimate comes from a regression on the feature's other fields, and is flagged "
+    "in ESTIMATED.",
     advanced=True,
-    options={"omit": "Leave the feature out", "mean": "Use the field's mean", "stop": "Stop with an error"},
+    options=MISSING_RULES,
+)
+WEIGHT_FIELD = Field(
+    "WEIGHT_FIELD",
+    "Weight field, such as population",
+    "A feature counts as this many features: in the scaling, the clusters, the means and the fit. Weights may be "
+    "fractions, and their unit does not matter. A feature of weight 0 gets a cluster but pulls nothing.",
+    advanced=True,
+)
+TRANSFORM = Choice(
+    "TRANSFORM",
+    "Transform",
+    "For skewed fields, in which a few large values would each become a cluster. The logarithm compares ratios, and "
+    "takes zeros and negative values too. Ranks keep only the order. Means stay in the fields' own units.",
+    advanced=True,
+    options=TRANSFORMS,
+    is_optional=True,
+)
+TRANSFORM_FIELDS = Fields(
+    "TRANSFORM_FIELDS",
+    "Fields to transform",
+    "Without any, the logarithm goes to the fields that are strongly skewed to the right, and ranks go to all.",
+    advanced=True,
+    optional=True,
+)
+LOCATION_WEIGHT = Number(
+    "LOCATION_WEIGHT",
+    "Weight of location (0 to 1)",
+    "The share of the total variance that position on the ground gets. It draws clusters together on the map. The "
+    "variance explained and the profiles are still about the fields alone.",
+    advanced=True,
+    default=0.0,
+    most=1.0,
+    is_optional=True,
 )
 NO_DATA = Text(
     "NO_DATA",
@@ -97,9 +131,22 @@ CATEGORY_FIELDS = Fields(
     advanced=True,
     optional=True,
 )
+GROUP_FIELD = Field(
+    "GROUP_FIELD", "Field with the classes", "Numbers or names, from any classification. They are kept.", optional=False
+)
 SEED = Integer("SEED", "Random seed", "The same seed gives the same result.", advanced=True, default=0)
 
-PREPARATION = (SCALING, FIELD_WEIGHTS, MISSING, NO_DATA, DECIMAL_MARK)
+PREPARATION = (
+    WEIGHT_FIELD,
+    TRANSFORM,
+    TRANSFORM_FIELDS,
+    SCALING,
+    FIELD_WEIGHTS,
+    LOCATION_WEIGHT,
+    MISSING,
+    NO_DATA,
+    DECIMAL_MARK,
+)
 MEASURE: tuple[Parameter[Any], ...] = (DISTANCE, POWER, CATEGORY_FIELDS)
 
 
@@ -128,11 +175,19 @@ def value_settings(given: Arguments) -> ValueSettings:
         )
     if coded and distance != "gower":
         raise ClusteringError("Only Gower distance takes categories. Choose it, or clear the category fields.")
-    coded = set(map(str.lower, coded))  # QGIS finds a field whatever its case
-    for stray in coded - set(map(str.lower, given[FIELDS])):
-        raise ClusteringError(f"The category field “{stray}” is not among the fields to cluster by. Add it there too.")
-    categories = frozenset(name for name in weights if name.lower() in coded)
-    return ValueSettings(weights, categories, cell_settings(given), given[MISSING], given[SCALING], distance, power)
+    categories = _among_fields(coded, given[FIELDS], "category field")
+    transformed = _among_fields(given[TRANSFORM_FIELDS], given[FIELDS], "field to transform")
+    method = Method(
+        given[MISSING], given[SCALING], distance, power, given[TRANSFORM], transformed or None, given[LOCATION_WEIGHT]
+    )
+    return ValueSettings(weights, categories, cell_settings(given), method, given[WEIGHT_FIELD])
+
+
+def _among_fields(names: list[str], chosen: list[str], role: str) -> frozenset[str]:
+    """The names as the chosen fields spell them. QGIS finds a field whatever its case."""
+    for stray in (name for name in names if name.lower() not in map(str.lower, chosen)):
+        raise ClusteringError(f"The {role} “{stray}” is not among the fields to cluster by. Add it there too.")
+    return frozenset(name for name in chosen if name.lower() in map(str.lower, names))
 
 
 def _field_weights(chosen: list[str], text: str) -> dict[str, float]:

@@ -25,6 +25,11 @@ def check_count(study: Study, count: int, output: OutputSettings) -> None:
             f"{count:,} clusters cannot be made from {len(study):,} features{left_out}. "
             f"Ask for {len(study):,} or fewer."
         )
+    if study.weights is not None and count > (weighted := np.count_nonzero(study.weights)):
+        raise ClusteringError(
+            f"{count:,} clusters cannot be made, because only {weighted:,} features have a weight above 0. Ask for "
+            "that many or fewer."
+        )
     if output.all_distances and count > (most := min(MAX_DISTANCE_FIELDS, MAX_DISTANCE_CELLS // len(study))):
         raise ClusteringError(
             f"The distance to every cluster would add {count:,} fields; the limit for this layer is {most:,}. "
@@ -79,7 +84,7 @@ def _remedies(neighbourhood: Neighbourhood, count: int, left_out: dict[int, str]
     if gappy and works(np.append(rows, gappy), settings):
         remedies += (
             f"Leaving out {counted(len(gappy), 'feature')} with missing values split the map; “Missing values” "
-            "(MISSING) can use the field's mean instead. "
+            "(MISSING) can estimate them or use the field's mean instead. "
         )
     if (misses := neighbourhood.near_misses) and works(rows, settings._replace(tolerance=misses.tolerance)):
         remedies += neighbourhood.describe_gaps()

@@ -8,10 +8,11 @@ from dataclasses import replace
 import numpy as np
 from qgis.core import QgsGeometry, QgsWkbTypes
 
-from ...core.arrays import Ints, group_means
+from ...core.arrays import Floats, Ints
 from ...core.errors import ClusteringError
 from ...core.geometry.measures import areas, perimeters, polsby_popper
 from ...core.geometry.shapes import Shapes
+from ...core.profiles import field_means
 from ...core.table import Variable
 from ..layers.areas import cluster_areas
 from ..layers.columns import Column, label_column, spread
@@ -29,8 +30,8 @@ def write_clusters(result: Clustering, id_field: str, outputs: Outputs) -> None:
         if name in outputs:
             is_single = len(result.totals) == 1
             totals = [Column("TOTAL" if is_single else field, float, sums) for field, sums in result.totals.items()]
-            legend = replace(result.legend, labels=result.labels)
-            write_groups(result.study, legend, id_field, totals, outputs, name, result.names)
+            legend = replace(result.legend, labels=result.labels, values=result.legend.values[: result.count])
+            write_groups(result.study, legend, id_field, totals, outputs, name, result.names[: result.count])
 
 
 def write_groups(
@@ -49,7 +50,8 @@ def write_groups(
         label_column(id_field, legend.values, np.arange(count)),
         *own_columns,
         Column("SIZE", int, np.bincount(labels, minlength=count)),
-        *(_typical(variable, labels, count) for variable in table.variables),
+        *([] if table.weights is None else [Column("WEIGHT", float, np.bincount(labels, table.weights, count))]),
+        *(_typical(variable, labels, count, table.weights) for variable in table.variables),
         *([Column("NAME", str, titles)] if titles else []),
     ]
     kind, wkb_type = features.kind, dissolved_type(features)
@@ -70,11 +72,11 @@ def write_groups(
     outputs.style(name, cluster_style(replace(legend, labels=labels), field))
 
 
-def _typical(variable: Variable, labels: Ints, count: int) -> Column:
+def _typical(variable: Variable, labels: Ints, count: int, weights: Floats | None) -> Column:
+    means = field_means(variable, labels, count, weights)
     if variable.categories is None:
-        return Column(variable.name, float, group_means(variable.values[:, None], labels, count)[:, 0])
-    commonest = variable.category_counts(labels, count).argmax(axis=1)
-    return Column(variable.name, str, [variable.categories[code] for code in commonest.tolist()])
+        return Column(variable.name, float, means[:, 0])
+    return Column(variable.name, str, [variable.categories[code] for code in means.argmax(axis=1).tolist()])
 
 
 def _shape_columns(polygons: list[QgsGeometry | None], study: Study) -> list[Column]:

@@ -23,9 +23,7 @@ from .publishing import write_layers, write_report
 
 
 def publish_som(result: Clustering, network: Som, settings: OutputSettings, outputs: Outputs) -> None:
-    renumbered = np.empty(result.count, np.intp)
-    renumbered[network.labels] = result.labels
-    network = replace(network, labels=result.labels, neuron_classes=renumbered[network.neuron_classes])
+    network = replace(network, labels=result.labels, neuron_classes=np.asarray(result.neurons and result.neurons[1]))
     write_layers(result, settings, outputs, _neuron_columns(network, network.winners))
     weights = result.study.prepared.preprocessor.inverse(network.weights)
     if "OUTPUT_MAP" in outputs:

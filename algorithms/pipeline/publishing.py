@@ -21,6 +21,7 @@ from ..styles.measures import distance_style
 from ..styles.style import Style
 from .counting import check_count
 from .group_layers import write_clusters
+from .model_file import write_model
 from .tree_layer import write_tree
 
 
@@ -58,6 +59,8 @@ def write_layers(
         outputs.style("OUTPUT_DISTANCE", distance_style(legend.symbols, distance_field, np.asarray(values["LEX_DIST"])))
     if "OUTPUT_TREE" in outputs and result.tree is not None:
         write_tree(result.study, result.tree, result.linkage, outputs)
+    if "OUTPUT_MODEL" in outputs:
+        write_model(result, outputs)
 
 
 def can_report(outputs: Outputs, reporter: Reporter) -> bool:
@@ -112,10 +115,12 @@ def _columns(result: Clustering, settings: OutputSettings, own_columns: Sequence
     if result.medoids is not None:
         columns.append(Column("IS_MEDOID", int, np.bincount(result.medoids, minlength=len(study))))
     columns += own_columns
+    if study.settings.method.missing == "estimate":
+        columns.append(Column("ESTIMATED", int, study.table.is_filled().astype(int)))
     if settings.all_distances:
         check_count(study, result.count, settings)
         classes = result.legend.values
-        numbers = classes if all(type(value) is int and value >= 0 for value in classes) else range(1, result.count + 1)
+        numbers = classes if all(type(value) is int and value >= 0 for value in classes) else range(1, len(classes) + 1)
         to_each = study.space.cross(result.representatives, study.space.points)
         columns += [Column(f"DIST_{number}", float, values) for number, values in zip(numbers, to_each)]
     total = len(study.features)

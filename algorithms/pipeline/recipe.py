@@ -15,13 +15,17 @@ import numpy as np
 from qgis.core import QgsFields
 
 from ...core.arrays import Floats, Ints
+from ...core.choices import Method
 from ...core.errors import ClusteringError
 from ...core.hierarchy.tree import Tree
+from ...core.preprocessing import usual_value
+from ...core.table import Variable
 from ...core.totals import decimal_step
 from ..results.study import Study
 from ..settings import CellSettings, NeighbourSettings, ValueSettings
 
-VERSION = "v1:"
+# Format 2 adds the weight field, transforms, estimates and location, which a reader of format 1 would pass over.
+VERSION, READABLE = "v2:", ("v1:", "v2:")
 PIECE_LENGTH = 240
 # A shapefile keeps at least this much of a name that it has to shorten.
 KEPT_OF_NAME = 7
@@ -35,32 +39,42 @@ class Recipe:
     merges: int
     contiguous: bool
     settings: dict[str, Any]
-    # For each field: name, weight, checksum, whether it holds categories, and rank among the names that start alike.
+    # For each field: name, weight, checksum, whether it holds categories, whether it is transformed, and its rank
+    # among the names that start alike.
     fields: list[dict[str, Any]]
 
     @classmethod
     def of(cls, study: Study, tree: Tree, linkage: str | None) -> Recipe:
-        values = study.settings
+        values, method, layer_fields = study.settings, study.settings.method, study.features.fields
         settings = {
             "LINKAGE": linkage or "",
-            "SCALING": values.scaling,
-            "MISSING": values.missing,
+            "SCALING": method.scaling,
+            "MISSING": method.missing,
             "NO_DATA": ";".join(values.cells.no_data),
             "DECIMAL_MARK": values.cells.decimal_mark,
-            "DISTANCE": values.distance,
-            "POWER": values.power,
+            "DISTANCE": method.distance,
+            "POWER": method.power,
+            "TRANSFORM": method.transform,
+            "LOCATION_WEIGHT": method.location_weight,
         }
+
+        def described(name: str, numbers: Floats) -> dict[str, Any]:
+            name = study.features.field(name).name()
+            checksum = _checksum(numbers, tree.starts[: tree.n_leaves])
+            return {"name": name, "rank": _alike(layer_fields, name).index(name), "checksum": checksum}
+
+        if study.table.weights is not None:
+            settings["WEIGHT_FIELD"] = described(values.weight_field, study.table.weights)
         if study.neighbourhood:
             neighbours = study.neighbourhood.settings
             settings |= dict(zip(_NEIGHBOUR_KEYS.values(), neighbours._replace(barriers=None)))
             settings["HAD_BARRIERS"] = neighbours.barriers is not None
         fields = [
             {
-                "name": (name := study.features.field(variable.name).name()),
-                "rank": _alike(study.features.fields, name).index(name),
+                **described(variable.name, plainly_filled(variable)),
                 "weight": variable.weight,
                 "categories": variable.categories is not None,
-                "checksum": _checksum(variable.values, tree.starts[: tree.n_leaves]),
+                "transformed": variable.name in study.prepared.transformed_fields,
             }
             for variable in study.table.variables
         ]
@@ -72,9 +86,9 @@ class Recipe:
 
     @classmethod
     def from_pieces(cls, pieces: list[str]) -> Recipe:
-        if pieces and pieces[0].startswith("v") and not pieces[0].startswith(VERSION):
+        if pieces and pieces[0].startswith("v") and not pieces[0].startswith(READABLE):
             raise ClusteringError("The tree was saved by a newer version of Spatial Clustering. Update the plugin.")
-        text = "".join(piece[len(VERSION) :] for piece in pieces if piece.startswith(VERSION))
+        text = "".join(piece[len(VERSION) :] for piece in pieces if piece.startswith(READABLE))
         try:
             return cls(**json.loads(unquote(text)))
         except (ValueError, TypeError) as error:
@@ -90,16 +104,29 @@ class Recipe:
     def value_settings(self, layer_fields: QgsFields) -> ValueSettings:
         """With the fields as the layer calls them now."""
         stored, fields = self.settings, {_current_name(layer_fields, field): field for field in self.fields}
+        transformed = frozenset(name for name, field in fields.items() if field.get("transformed"))
         return ValueSettings(
             {name: field["weight"] for name, field in fields.items()},
             frozenset(name for name, field in fields.items() if field["categories"]),
             CellSettings(stored["DECIMAL_MARK"], tuple(stored.get("NO_DATA", "").split(";"))),
-            *(stored[key] for key in ("MISSING", "SCALING", "DISTANCE", "POWER")),
+            Method(
+                *(stored[key] for key in ("MISSING", "SCALING", "DISTANCE", "POWER")),
+                stored.get("TRANSFORM", "none") if transformed else "none",
+                transformed,
+                stored.get("LOCATION_WEIGHT", 0.0),
+            ),
+            _current_name(layer_fields, stored["WEIGHT_FIELD"]) if "WEIGHT_FIELD" in stored else "",
         )
 
     def neighbour_settings(self) -> NeighbourSettings | None:
         stored = {name: self.settings[key] for name, key in _NEIGHBOUR_KEYS.items() if key in self.settings}
         return NeighbourSettings(**stored) if self.contiguous else None
+
+
+def plainly_filled(variable: Variable) -> Floats:
+    """What a checksum is taken of: the values with the plain mean in each gap, however the run filled it."""
+    values = variable.with_gaps()
+    return np.where(np.isnan(values), usual_value(values, variable.categories is not None), values)
 
 
 def fits_checksum(checksum: float, values: Floats, positions: Ints, may_be_rounded: bool) -> bool:

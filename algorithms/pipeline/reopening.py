@@ -9,7 +9,7 @@ import numpy as np
 from ...core.arrays import Floats, Ints
 from ...core.errors import ClusteringError
 from ...core.hierarchy.tree import Tree
-from ...core.preparation import filled
+from ...core.sample_weights import relative
 from ...core.table import Table, Variable
 from ..layers.columns import version_beside, versions
 from ..layers.features import Features, read_features
@@ -20,8 +20,8 @@ from ..reporter import Reporter
 from ..results.study import Study
 from ..settings import NeighbourSettings, ValueSettings
 from ..sources import Source
-from .reading import linked, prepare_study
-from .recipe import Recipe, fits_checksum
+from .reading import linked, prepare_study, with_places
+from .recipe import Recipe, fits_checksum, plainly_filled
 from .tree_layer import read_merges, read_recipe
 
 
@@ -61,35 +61,51 @@ def _attach(
 ) -> tuple[Study, Tree]:
     rows = np.flatnonzero(~np.isnan(positions))
 
+    values, weights = recipe.value_settings(features.fields), None
+    if values.weight_field:
+        checksum = recipe.settings["WEIGHT_FIELD"]["checksum"]
+        weights = _read_as_saved(features, values.weight_field, values, checksum, positions, reporter, True).values
+
     def tree_over(leaves: Ints) -> Tree:
         nodes = np.concatenate([np.argsort(positions[leaves]), len(leaves) + np.arange(len(merges))])
-        return Tree(np.hstack([nodes[merges[:, :2].astype(np.intp)], merges[:, 2:]]), len(leaves))
+        matrix = np.hstack([nodes[merges[:, :2].astype(np.intp)], merges[:, 2:]])
+        return Tree(matrix, len(leaves), None if weights is None else relative(weights[leaves]))
 
     heights = tree_over(rows).join_heights()
     stored = [read_own_numbers(features, name)[rows] for name in versions(features.fields, "LEX_DIST")]
     if stored and not any(np.allclose(heights, other, 1e-6, 1e-9, equal_nan=True) for other in stored):
         raise _MismatchError("its heights are not those in LEX_DIST")
-    values = recipe.value_settings(features.fields)
     variables = [
         _read_as_saved(features, name, values, field["checksum"], positions, reporter)
-        for name, field in zip(values.weights, recipe.fields)
+        for name, field in zip(values.field_weights, recipe.fields)
     ]
     reason_field = version_beside(features.fields, "LEFT_OUT", leaf_field)
     reasons = features.column(reason_field) if reason_field else [None] * len(features)
-    table = Table.of(variables).without(np.isnan(positions), lambda row: str(reasons[row] or "not in the tree"))
-    study = prepare_study(
-        Places(features, reporter.check_cancelled), table, values, reporter, recipe.neighbour_settings()
-    )
+    table = replace(Table.of(variables), weights=weights)
+    table = table.without(np.isnan(positions), lambda row: str(reasons[row] or "not in the tree"))
+    places = Places(features, reporter.check_cancelled)
+    if values.method.location_weight and places.located[rows].all():
+        table = with_places(table, places, reporter)
+    elif values.method.location_weight:
+        reporter.warn("The cut is not affected, but the margins leave out location: features have lost their geometry.")
+        values = values._replace(method=values.method._replace(location_weight=0.0))
+    study = prepare_study(places, table, values, reporter, recipe.neighbour_settings())
     if len(study) < len(rows):
         raise _MismatchError("some of its values have been removed since it was made")
     return study, tree_over(study.table.rows)
 
 
 def _read_as_saved(
-    features: Features, name: str, values: ValueSettings, checksum: float, positions: Floats, reporter: Reporter
+    features: Features,
+    name: str,
+    values: ValueSettings,
+    checksum: float,
+    positions: Floats,
+    reporter: Reporter,
+    is_weight: bool = False,
 ) -> Variable:
     """The field, read in the way that gives the values of the tree. Saving may have changed its decimal mark."""
-    is_leaf, is_category = ~np.isnan(positions), name in values.category_fields
+    is_leaf, is_category = ~np.isnan(positions), name in values.category_fields and not is_weight
     may_be_rounded = not is_category and not set(map(type, features.column(name))) <= {int, type(None)}
     for mark in ("point", "comma"):
         try:
@@ -97,11 +113,13 @@ def _read_as_saved(
                 variable = read_variable(features, name, values, reporter)
             else:
                 numbers = read_numbers(features, name, values.cells._replace(decimal_mark=mark), has_no_categories=True)
-                variable = Variable(name, values.weights[name], numbers)
-            leaves = filled(replace(variable, values=variable.values[is_leaf]))
+                variable = Variable(
+                    name, values.field_weights.get(name, 1.0), np.nan_to_num(numbers) if is_weight else numbers
+                )
+            leaves = plainly_filled(variable.take(is_leaf))
         except ClusteringError:
             continue
-        if fits_checksum(checksum, leaves.values, positions[is_leaf].astype(np.intp), may_be_rounded):
+        if fits_checksum(checksum, leaves, positions[is_leaf].astype(np.intp), may_be_rounded):
             return variable
     raise _MismatchError(f"the values of “{name}” have changed since it was made")
 

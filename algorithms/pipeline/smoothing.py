@@ -26,7 +26,7 @@ def publish_smoothing(
     rows = []
     for title, labels in (("Before", before), ("After", after)):
         count, patches = parts(within_districts(study.graph, labels))
-        fit = explained(study.prepared.scaled, labels)
+        fit = explained(study.prepared.scaled, labels, study.weights)
         rows.append(
             [title, f"{len(np.unique(labels)):,}", f"{count:,}", f"{np.bincount(patches).min():,}", f"{fit:.1%}"]
         )

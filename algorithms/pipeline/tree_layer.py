@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from math import isnan
 
 import numpy as np
@@ -55,7 +56,9 @@ def _centres(study: Study, tree: Tree) -> Floats:
         middle = np.angle(np.nansum(np.exp(2j * np.pi * anchors[:, 0] / period))) * period / (2 * np.pi)
         moved = beside(anchors, np.array([middle, 0.0]), period)
         anchors = moved if np.nanmax(np.abs(moved[:, 0] - middle), initial=0.0) < period / 4 else anchors
-    means = tree.node_means(np.column_stack([np.nan_to_num(anchors), ~np.isnan(anchors[:, 0])]))[tree.n_leaves :]
+    means = replace(tree, weights=None).node_means(np.column_stack([np.nan_to_num(anchors), ~np.isnan(anchors[:, 0])]))[
+        tree.n_leaves :
+    ]
     return means[:, :2] / np.where(means[:, 2:] > 0, means[:, 2:], np.nan)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...core.arrays import Floats, Ints
+from ...core.choices import Method
 from ...core.errors import ClusteringError
 from ...core.naming import distinct
 from ...core.ordering import canonical_order
@@ -43,9 +44,10 @@ def read_places_study(
         raise ClusteringError("Territories need at least 2 features with a geometry. Check the selection.")
     metres = places.anchors_in_metres(table.rows)
     order = canonical_order(metres, [features.content_ranks], table.rows)
-    fitted = Preprocessor.fit(metres[order], "none")
-    prepared = Prepared(table.take(order), fitted, metres[order], fitted.transform(metres[order]))
-    values = ValueSettings({}, frozenset(), cells, "omit", "none", "euclidean", 2.0)
+    method, fitted = Method(scaling="none"), Preprocessor.fit(metres[order], "none")
+    space = fitted.transform(metres[order])
+    prepared = Prepared(table.take(order), method, fitted, metres[order], space, space)
+    values = ValueSettings({}, frozenset(), cells, method)
     return linked(Study(features, places, values, prepared, reporter), neighbours)
 
 

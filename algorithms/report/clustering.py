@@ -41,17 +41,17 @@ def clustering_page(result: Clustering, own_sections: list[Section], script: str
         sections.append(_borderline_section(result))
     sections += closing_sections(result, script)
     progress(0.95)
-    width = silhouette(study.space, result.labels)
+    width = silhouette(study.prepared.field_space, result.labels)
     figures = [
         (f"{len(study):,}", f"of {counted(len(features), features.kind)} clustered"),
         (f"{result.explained:.1%}", "of the variance explained"),
-        (figure(pseudo_f(study.space.points, result.labels)), "pseudo-F"),
+        (figure(pseudo_f(study.space.points, result.labels, study.weights)), "pseudo-F"),
         ("none" if np.isnan(width) else f"{width:.2f}", "silhouette, from -1 to 1"),
     ]
     names = listed([variable.name for variable in study.table.variables], 8)
     subtitle = (
-        f"{result.method}. Fields: {names}. Scaling: {SCALINGS[study.settings.scaling]}. "
-        f"Distance: {DISTANCES[study.settings.distance]}."
+        f"{result.method}. Fields: {names}. Scaling: {SCALINGS[study.settings.method.scaling]}. "
+        f"Distance: {DISTANCES[study.settings.method.distance]}."
     )
     title = f"{features.layer_name}: {counted(result.count, 'connected region' if is_spatial else 'cluster')}"
     return Page(title, subtitle, picture, cards(result, fields), figures, verdicts(result), sections)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from ...core.arrays import sample_rows
@@ -82,7 +80,7 @@ def contiguity_section(result: Clustering, name: str, fit: Fit, progress: Progre
             title, ["With so many regions, the same method without the constraint would take too long here."]
         )
     free = explained(
-        study.prepared.scaled[rows], fit(replace(study.space, points=study.space.points[rows]), result.count, progress)
+        study.prepared.scaled[rows], fit(study.space.take(rows), result.count, progress), study.space.take(rows).weights
     )
     sampled = f" (estimated on a sample of {len(rows):,} features)" if len(rows) < len(study) else ""
     if free > result.explained:

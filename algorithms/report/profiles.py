@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Floats, group_means, sample_rows
-from ...core.naming import NOTABLE, category_excess, level
-from ...core.quality import explained
+from ...core.arrays import Floats, sample_rows
+from ...core.naming import NOTABLE, level
+from ...core.profiles import FieldProfile
 from ...core.table import Variable
 from ...core.wording import counted, figure
 from ..results.clustering import Clustering
@@ -35,38 +35,22 @@ class Profile:
 
 
 def profiles(result: Clustering) -> list[Profile]:
-    return [
-        (_number_profile if variable.categories is None else _category_profile)(variable, result)
-        for variable in result.study.table.variables
-    ]
+    return list(map(_in_words, result.profiles))
 
 
-def _number_profile(variable: Variable, result: Clustering) -> Profile:
-    values = variable.values
-    mean, spread = values.mean(), values.std() or 1.0
-    means = group_means(values[:, None], result.labels, result.count)[:MOST_ROWS, 0]
-    deviations = (means - mean) / spread
-    cells, overall = [figure(value, spread) for value in means], figure(mean, spread)
-    phrases = [f"{variable.name} {level(z)}, {cell} against {overall}" for z, cell in zip(deviations, cells)]
-    return Profile(variable, explained(values[:, None], result.labels), deviations, cells, phrases, overall)
-
-
-def _category_profile(variable: Variable, result: Clustering) -> Profile:
-    names = variable.categories or []
-    counts = variable.category_counts(result.labels, result.count)
-    shares, usual = counts / result.sizes[:, None], counts.sum(axis=0) / len(result.labels)
-    # The one-hot columns' sums of squares, from the counts alone.
-    separation = float(result.sizes @ ((shares - usual) ** 2).sum(axis=1) / len(result.labels) / (1 - usual @ usual))
-    shares = shares[:MOST_ROWS]
-    excess = category_excess(variable, result.labels, result.count)[:MOST_ROWS]
-    cells = [f"{names[row.argmax()]} {row.max():.0%}" for row in shares]
-    phrases = [
-        f"{variable.name} is {names[code]} in {row[code]:.0%} against {usual[code]:.0%}"
-        for row, code in zip(shares, excess.argmax(axis=1))
-    ]
-    return Profile(
-        variable, separation, excess.max(axis=1), cells, phrases, f"{names[usual.argmax()]} {usual.max():.0%}"
-    )
+def _in_words(profile: FieldProfile) -> Profile:
+    variable, means, overall = profile.variable, profile.means[:MOST_ROWS], profile.overall
+    if names := variable.categories:
+        cells = [f"{names[row.argmax()]} {row.max():.0%}" for row in means]
+        usual = f"{names[overall.argmax()]} {overall.max():.0%}"
+        phrases = [
+            f"{variable.name} is {names[code]} in {row[code]:.0%} against {overall[code]:.0%}"
+            for row, code in zip(means, profile.marked)
+        ]
+    else:
+        cells, usual = [figure(value, profile.spread) for value in means[:, 0]], figure(overall[0], profile.spread)
+        phrases = [f"{variable.name} {level(z)}, {cell} against {usual}" for z, cell in zip(profile.deviations, cells)]
+    return Profile(variable, profile.separation, profile.deviations, cells, phrases, usual)
 
 
 def cards(result: Clustering, fields: list[Profile]) -> list[Card]:

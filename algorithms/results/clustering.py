@@ -15,6 +15,7 @@ from ...core.hierarchy.tree import Tree
 from ...core.margins import Margins, measure_margins
 from ...core.naming import names_by_place, names_by_values
 from ...core.neighbours.graph import Graph, between_groups
+from ...core.profiles import FieldProfile, field_profile
 from ...core.quality import explained
 from ...core.selection import Fit, Trials
 from ..styles.clusters import Legend
@@ -31,23 +32,35 @@ class Clustering:
     tree: Tree | None = None
     linkage: str | None = None
     medoids: Ints | None = None
+    centres: Floats | None = None  # the representatives, if they are not the medoids or the means
+    neurons: tuple[Floats, Ints] | None = None  # of a self-organising map: their points and their labels
     # For regions: the name of the same method without the constraint, and that method.
     unconstrained: tuple[str, Fit] | None = None
     size_fields: dict[str, Floats] = field(default_factory=dict)  # each feature's size, by the field's name
     classes: Sequence[Any] | None = None  # the number or name of each label, if clusters are not to be numbered by size
     given_names: Sequence[str] | None = None
+    given_colours: Sequence[str] | None = None
     is_connected: bool = True  # False for classes that have neighbours but may recur
 
     def __post_init__(self) -> None:
-        """Clusters of one size, and the branches of a tree, go in the order of the layer."""
+        """Clusters of one size, and the branches of a tree, go in the order of the layer.
+
+        Classes with `centres` but without members follow the others, as a feature's runner-up may be one of them.
+        """
         rows = self.study.table.rows
         if self.classes is None:
-            self.labels, order = by_size(self.labels, rows)
+            self.labels, order = by_size(self.labels, rows, self.study.weights)
         else:
             order, self.labels = np.unique(self.labels, return_inverse=True)
-            self.classes = [self.classes[label] for label in order.tolist()]
+            order = np.append(order, np.setdiff1d(np.arange(0 if self.centres is None else len(self.centres)), order))
+        self.classes, self.given_names, self.given_colours = (
+            each and [each[label] for label in order.tolist()]
+            for each in (self.classes, self.given_names, self.given_colours)
+        )
         self.medoids = None if self.medoids is None else self.medoids[order]
-        self.tree = self.tree and replace(self.tree, ranks=rows)
+        self.centres = None if self.centres is None else self.centres[order]
+        self.neurons = self.neurons and (self.neurons[0], np.argsort(order)[self.neurons[1]])
+        self.tree = self.tree and replace(self.tree, weights=self.study.weights, ranks=rows)
 
     @cached_property
     def sizes(self) -> Ints:
@@ -63,6 +76,17 @@ class Clustering:
         return {name: np.bincount(self.labels, sizes).astype(float) for name, sizes in self.size_fields.items()}
 
     @cached_property
+    def weights(self) -> Floats:
+        """Each cluster's sum of the weight field, or else its features."""
+        return np.bincount(self.labels, self.study.table.weights).astype(float)
+
+    @cached_property
+    def profiles(self) -> list[FieldProfile]:
+        study = self.study
+        pairs = zip(study.table.variables, study.prepared.transformed.variables)
+        return [field_profile(own, transformed.values, self.labels, study.weights) for own, transformed in pairs]
+
+    @cached_property
     def touching(self) -> Graph | None:
         """For regions, which of them are neighbours."""
         graph = self.study.graph
@@ -71,7 +95,11 @@ class Clustering:
     @cached_property
     def representatives(self) -> Floats:
         points = self.study.space.points
-        return group_means(points, self.labels, self.count) if self.medoids is None else points[self.medoids]
+        if self.medoids is not None:
+            return points[self.medoids]
+        return (
+            group_means(points, self.labels, self.count, self.study.weights) if self.centres is None else self.centres
+        )
 
     @cached_property
     def margins(self) -> Margins:
@@ -80,7 +108,7 @@ class Clustering:
 
     @cached_property
     def explained(self) -> float:
-        return explained(self.study.prepared.scaled, self.labels)
+        return explained(self.study.prepared.scaled, self.labels, self.study.weights)
 
     @cached_property
     def names(self) -> Sequence[str]:
@@ -88,13 +116,12 @@ class Clustering:
         study, variables = self.study, self.study.table.variables
         if self.given_names or not variables:
             return self.given_names or names_by_place(study.places.anchors()[study.table.rows], self.labels)
-        titles = [study.features.field(variable.name).displayName() for variable in variables]
-        return names_by_values(variables, titles, self.labels)
+        return names_by_values(self.profiles, study.titles)
 
     @cached_property
     def legend(self) -> Legend:
         features = self.study.features
         labels = np.full(len(features), -1)
         labels[self.study.table.rows] = self.labels
-        colours = cluster_colours(self.count, self.touching)
+        colours = self.given_colours or cluster_colours(self.count, self.touching)
         return Legend(Symbols(features.kind, len(features)), labels, self.classes or range(1, self.count + 1), colours)

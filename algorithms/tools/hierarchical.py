@@ -9,6 +9,7 @@ from ..parameters.hierarchy import CUTTING, LINKAGE, check_linkage, cut_settings
 from ..parameters.outputs import (
     CLUSTER_OUTPUTS,
     CLUSTER_RESULTS,
+    OUTPUT_MODEL,
     OUTPUT_REPORT,
     OUTPUT_TREE,
     output_settings,
@@ -53,6 +54,7 @@ class Hierarchical(Tool):
         *PREPARATION,
         *CLUSTER_OUTPUTS,
         OUTPUT_TREE,
+        OUTPUT_MODEL,
         OUTPUT_REPORT,
     )
     results = CLUSTER_RESULTS

@@ -11,6 +11,7 @@ from ..parameters.kinds import Integer
 from ..parameters.outputs import (
     CLUSTER_OUTPUTS,
     CLUSTER_RESULTS,
+    OUTPUT_MODEL,
     OUTPUT_REPORT,
     output_settings,
 )
@@ -61,7 +62,18 @@ class KMeans(Tool):
     group_key = "classes"
     icon_name = "centres"
     keywords = "kmeans, k-means, centres, typology"
-    parameters = (INPUT, FIELDS, CLUSTERS, *PREPARATION, STARTS, MAX_ITERATIONS, SEED, *CLUSTER_OUTPUTS, OUTPUT_REPORT)
+    parameters = (
+        INPUT,
+        FIELDS,
+        CLUSTERS,
+        *PREPARATION,
+        STARTS,
+        MAX_ITERATIONS,
+        SEED,
+        *CLUSTER_OUTPUTS,
+        OUTPUT_MODEL,
+        OUTPUT_REPORT,
+    )
     results = CLUSTER_RESULTS
     checks = (value_settings, output_settings)
 
@@ -78,8 +90,11 @@ class KMeans(Tool):
             starts=given[STARTS],
             max_iterations=given[MAX_ITERATIONS],
             seed=given[SEED],
+            sample_weight=study.weights,
             progress=reporter.stage("Clustering", 0.3),
         )
         if not fit.converged:
             reporter.warn(f"K-means had not settled after {given[MAX_ITERATIONS]:,} iterations. Allow more iterations.")
-        pipeline.publish(pipeline.Clustering(study, "K-means", fit.labels, lambda: trials), output, outputs)
+        pipeline.publish(
+            pipeline.Clustering(study, "K-means", fit.labels, lambda: trials, centres=fit.centres), output, outputs
+        )

@@ -11,6 +11,7 @@ from ..parameters.arguments import Arguments
 from ..parameters.outputs import (
     CLUSTER_OUTPUTS,
     CLUSTER_RESULTS,
+    OUTPUT_MODEL,
     OUTPUT_REPORT,
     output_settings,
 )
@@ -57,6 +58,7 @@ class Pam(Tool):
         *PREPARATION,
         SEED,
         *CLUSTER_OUTPUTS,
+        OUTPUT_MODEL,
         OUTPUT_REPORT,
     )
     results = CLUSTER_RESULTS

@@ -114,6 +114,7 @@ class Regionalize(Tool):
                 given[SEED],
                 compactness=given[COMPACTNESS],
                 border_lengths=study.border_lengths(of_cells_too=True),
+                sample_weight=study.weights,
                 progress=progress,
                 tree=tree,
             )

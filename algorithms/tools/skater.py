@@ -83,7 +83,7 @@ class Skater(Tool):
         sizes, progress = pipeline.read_sizes(study, [size_field]), reporter.stage("Building the spanning tree", 0.4)
         with study.naming_features():
             tree = spanning_tree(
-                study.space.points, study.graph, given[METHOD], sizes.get(size_field), given[MIN_SIZE], progress
+                study.space, study.graph, given[METHOD], sizes.get(size_field), given[MIN_SIZE], progress
             )
         usual = candidate_counts(len(study), len(tree.regions))
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from ... import core
 from ..parameters.arguments import Arguments
-from ..parameters.kinds import Field, Result
 from ..parameters.neighbours import FOLDED_NEIGHBOURHOOD, neighbour_settings
 from ..parameters.outputs import (
+    CHANGED_COUNT,
     CLUSTER_RESULTS,
     OUTPUT,
     OUTPUT_REPORT,
@@ -19,6 +19,7 @@ from ..parameters.outputs import (
 from ..parameters.regions import COMPACTNESS, MIN_SIZE, SIZE_FIELD
 from ..parameters.values import (
     FIELDS,
+    GROUP_FIELD,
     PREPARATION,
     SEED,
     SPATIAL_INPUT,
@@ -31,9 +32,6 @@ from .base import Tool
 if TYPE_CHECKING:
     from ..outputs.outputs import Outputs
 
-GROUP_FIELD = Field(
-    "GROUP_FIELD", "Field with the classes", "Numbers or names, from any classification. They are kept.", optional=False
-)
 VALUES = replace(
     FIELDS, label="Fields that the classes were made from", help="Features move where that costs least fit."
 )
@@ -42,7 +40,6 @@ PATCH_SIZE = replace(SIZE_FIELD, help="A patch's size is the sum of this field. 
 OUTPUT_SMOOTHED = replace(
     OUTPUT, label="Smoothed classes", help="Every input feature with its new class, and CHANGED = 1 if that differs."
 )
-CHANGED_COUNT = Result("CHANGED_COUNT", "Number of features that changed class")
 
 
 class Smooth(Tool):
@@ -94,6 +91,7 @@ class Smooth(Tool):
                 min_size=given[LEAST_PATCH],
                 sizes=sizes.get(size_field),
                 border_lengths=study.border_lengths(of_cells_too=True),
+                sample_weight=study.weights,
                 seed=given[SEED],
                 progress=reporter.stage("Smoothing", 0.6),
             ).labels

@@ -12,6 +12,7 @@ from ..parameters.layers import POLYGONS, Sink
 from ..parameters.outputs import (
     CLUSTER_OUTPUTS,
     CLUSTER_RESULTS,
+    OUTPUT_MODEL,
     OUTPUT_REPORT,
     output_settings,
 )
@@ -104,6 +105,7 @@ class Som(Tool):
         SEED,
         *CLUSTER_OUTPUTS,
         OUTPUT_MAP,
+        OUTPUT_MODEL,
         OUTPUT_REPORT,
     )
     results = CLUSTER_RESULTS
@@ -130,9 +132,10 @@ class Som(Tool):
             training=given[TRAINING],
             epochs=given[EPOCHS],
             seed=given[SEED],
+            sample_weight=study.weights,
             progress=reporter.stage("Training", 0.4),
         )
         method = f"Self-organising map, {MODEL.options[given[MODEL]].lower()}"
-        pipeline.publish_som(
-            pipeline.Clustering(study, method, network.labels, lambda: trials), network, output, outputs
-        )
+        neurons = network.weights, network.neuron_classes
+        result = pipeline.Clustering(study, method, network.labels, lambda: trials, neurons=neurons)
+        pipeline.publish_som(result, network, output, outputs)

@@ -6,12 +6,13 @@ from ..arrays import ArrayLike
 from ..checks import check_choice
 from ..choices import LINKAGES, SPATIAL_LINKAGES, check_linkage_fits
 from ..distances import Space, as_space
-from ..neighbours.graph import Graph, as_graph
+from ..neighbours.graph import Graph, as_graph, between_groups
 from ..progress import Progress, stage
 from .classic import classic_merges
 from .constrained import constrained_merges
 from .touching import touching_merges
 from .tree import Tree
+from .weightless import Followers, has_weightless
 
 
 def agglomerate(
@@ -21,6 +22,7 @@ def agglomerate(
     neighbours: Graph | ArrayLike | None = None,
     *,
     power: float = 2.0,
+    sample_weight: ArrayLike | None = None,
     progress: Progress | None = None,
 ) -> Tree:
     """Merge the two closest clusters again and again, and return the exact tree.
@@ -38,6 +40,8 @@ def agglomerate(
         A non-zero entry links two features, and only linked clusters merge. Detached parts give a forest.
     power : float
         The power of Minkowski distance.
+    sample_weight : array of shape (n,), optional
+        How many features each row counts as. A row of weight 0 first joins the one most like it, at height 0.
     progress : callable, optional
         Gets the share done, from 0 to 1, and cancels by raising.
 
@@ -61,12 +65,21 @@ def agglomerate(
     [1, 0, 0, 0]
     """
     check_choice("linkage", linkage, LINKAGES if neighbours is None else SPATIAL_LINKAGES)
-    space = as_space(values, distance, power)
+    space = as_space(values, distance, power, sample_weight)
     check_linkage_fits(linkage, space.is_euclidean)
-    if neighbours is None:
-        merges = classic_merges(space, linkage, stage(progress))
+    graph, report = None if neighbours is None else as_graph(neighbours, len(space)), stage(progress)
+    if not has_weightless(space.weights):
+        return _tree(space, linkage, graph, report)
+    followers = Followers(space, graph, lambda: report(0.0))
+    graph = None if graph is None else between_groups(graph, followers.host_of, len(followers.hosts))
+    return followers.tree(_tree(followers.host_space(), linkage, graph, report))
+
+
+def _tree(space: Space, linkage: str, graph: Graph | None, progress: Progress) -> Tree:
+    if graph is None:
+        merges = classic_merges(space, linkage, progress)
     elif linkage == "touching":
-        merges = touching_merges(space, as_graph(neighbours, len(space)), stage(progress))
+        merges = touching_merges(space, graph, progress)
     else:
-        merges = constrained_merges(space, linkage, as_graph(neighbours, len(space)), stage(progress))
-    return Tree(merges, len(space))
+        merges = constrained_merges(space, linkage, graph, progress)
+    return Tree(merges, len(space), space.weights)

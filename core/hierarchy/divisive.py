@@ -4,6 +4,9 @@ The widest cluster is split again and again. Its member with the greatest mean d
 group. The members that are on average nearer to that group than to the rest then join it one by one, the clearest case
 first. A split's height is the diameter of the cluster. Ties go to the earliest feature.
 
+A mean distance to "the others" leaves out the feature itself. Weights are taken as numbers of repeated rows in their
+lowest whole proportion, such as 2 and 3 for 0.4 and 0.6, and one of those rows is left out.
+
 Each member carries its summed distance to its cluster from split to split, so only the members that move need their
 distances again. Time is about quadratic, even if the splits are lopsided, and memory is linear.
 """
@@ -21,8 +24,10 @@ from ..distances import Space, as_space
 from ..errors import ClusteringError
 from ..pairwise import TILE_CELLS, combined_distances, farthest_norm
 from ..progress import Progress, stage
+from ..sample_weights import common_unit, or_ones
 from .merges import Merges
 from .tree import Tree
+from .weightless import Followers, has_weightless
 
 MAX_FEATURES = 100_000
 # Sums are kept by subtraction, which loses digits. Once they have shrunk to this share, they are added up afresh.
@@ -32,7 +37,12 @@ ROUNDING = 1e-12
 
 
 def divide(
-    values: ArrayLike | Space, distance: str = "euclidean", *, power: float = 2.0, progress: Progress | None = None
+    values: ArrayLike | Space,
+    distance: str = "euclidean",
+    *,
+    power: float = 2.0,
+    sample_weight: ArrayLike | None = None,
+    progress: Progress | None = None,
 ) -> Tree:
     """Split the widest cluster again and again, and return the tree.
 
@@ -40,7 +50,7 @@ def divide(
     ----------
     values : array of shape (n, p), or Space
         One row per feature, used as given: scale the fields first.
-    distance, power, progress
+    distance, power, sample_weight, progress
         As for `agglomerate`.
 
     Returns
@@ -58,19 +68,24 @@ def divide(
     >>> tree.heights.tolist(), tree.cut(3).tolist()
     ([1.0, 3.0, 13.0, 40.0], [0, 0, 1, 1, 2])
     """
-    space = as_space(values, distance, power)
+    space = as_space(values, distance, power, sample_weight)
     if len(space) > MAX_FEATURES:
         raise ClusteringError(
             f"Divisive clustering compares all pairs of features and takes up to {MAX_FEATURES:,} of them, "
             f"not {len(space):,}. Use k-means or hierarchical clustering with Ward linkage, or select fewer features."
         )
-    return _Division(space, stage(progress)).tree()
+    report = stage(progress)
+    if not has_weightless(space.weights):
+        return _Division(space, report).tree()
+    followers = Followers(space, None, lambda: report(0.0))
+    return followers.tree(_Division(followers.host_space(), report).tree())
 
 
 def divisive_coefficient(tree: Tree) -> float:
     """The mean of 1 - (diameter of a feature's last cluster / diameter of all). Near 1, the structure is strong."""
     widest = tree.heights.max()
-    return float(1 - tree.join_heights().mean() / widest) if widest > 0 else 0.0
+    mean = np.average(np.nan_to_num(tree.join_heights()), weights=tree.weights)
+    return float(1 - mean / widest) if widest > 0 else 0.0
 
 
 class _Cluster(NamedTuple):
@@ -83,6 +98,8 @@ class _Division:
     def __init__(self, space: Space, progress: Progress) -> None:
         self.space, self.progress = space, progress
         self.distances_done = 0
+        self.weights = or_ones(space.weights, len(space))
+        self.unit = common_unit(self.weights)
 
     def tree(self) -> Tree:
         count = len(self.space)
@@ -100,29 +117,37 @@ class _Division:
             splits.left[step], splits.right[step] = (part.members[0] for part in parts)
             splits.heights[step] = diameter
         self.progress(1.0)
-        return Tree(splits._replace(heights=self.space.from_norm(splits.heights)).matrix(count), count)
+        return Tree(
+            splits._replace(heights=self.space.from_norm(splits.heights)).matrix(count), count, self.space.weights
+        )
 
     def _split(self, cluster: _Cluster) -> list[_Cluster]:
         """The splinter group and the rest."""
         members, sums, fresh_sum = cluster
         count, points = len(members), self.space.points.take(members, axis=0)
+        weights = self.weights[members]
         if sums.max() < SHRINKAGE * fresh_sum:
-            sums = combined_distances(self.space, np.add, points, None, points, lambda: self._report(TILE_CELLS // 2))
+            factors = None if self.space.weights is None else weights
+            sums = combined_distances(
+                self.space, np.add, points, factors, points, lambda: self._report(TILE_CELLS // 2)
+            )
             fresh_sum = float(sums.max())
-        noise = ROUNDING * sums.max() / count
+        rest, splinter, lightest = float(weights.sum()), 0.0, float(weights.min())
+        noise = ROUNDING * sums.max() / rest
         to_splinter, staying = np.zeros(count), sums.copy()
-        gains = staying / (count - 1)
+        gains = staying / (rest - self.unit)
         for moved in range(1, count):
             best = gains[gains.argmax()]
             if moved > 1 and best <= noise:
                 break
             mover = (gains >= best - noise).argmax()
             self._report(count)
-            to_splinter += self.space.cross(points[mover, None], points)[0]
+            to_splinter += weights[mover] * self.space.cross(points[mover, None], points)[0]
             staying[mover] = -np.inf
+            rest, splinter = rest - weights[mover], splinter + weights[mover]
             # The mean distance to the rest, less that to the splinter group.
-            others = max(1, count - moved - 1)
-            gains = staying / others - to_splinter * (1 / others + 1 / moved)
+            others = max(rest - self.unit, lightest)
+            gains = staying / others - to_splinter * (1 / others + 1 / splinter)
         has_moved = staying == -np.inf
         sides = (has_moved, to_splinter), (~has_moved, sums - to_splinter)
         return [_Cluster(members[side], side_sums[side], fresh_sum) for side, side_sums in sides]

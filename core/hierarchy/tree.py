@@ -15,6 +15,7 @@ from ..arrays import Bools, Floats, Ints, by_size, tops
 from ..checks import check_cluster_count
 from ..choices import CODE_STEPS, check_code_depth
 from ..neighbours.graph import check_enough_clusters
+from ..sample_weights import or_ones
 from .merges import linkage_matrix
 
 # A height or difference that equals the threshold but for rounding is not above it.
@@ -30,6 +31,7 @@ class Tree:
 
     merges: Floats
     n_leaves: int
+    weights: Floats | None = None  # of the leaves
     # Which leaves count as the earliest, if not those with the lowest numbers.
     ranks: Ints | None = None
 
@@ -80,20 +82,27 @@ class Tree:
         return self._path_sums(steps)
 
     def join_heights(self) -> Floats:
-        """The height at which each feature first joined another; NaN if it never did."""
-        return np.concatenate([np.full(self.n_leaves, np.nan), self.heights])[self.parents[: self.n_leaves]]
+        """The height at which each feature first joined another; NaN if it never did. Weight 0 counts as no feature."""
+        nodes = np.arange(self.n_leaves)
+        if self.weights is not None and not self.weights.all():
+            is_empty = self._node_sums(self.weights[:, None])[:, 0] == 0
+            is_passed = np.append(np.zeros(self.n_leaves, bool), is_empty[self.children].any(axis=1))[self.parents]
+            nodes = tops(np.where(is_passed, self.parents, np.arange(self.n_nodes)))[: self.n_leaves]
+        heights = np.append(np.full(self.n_leaves, np.nan), self.heights)[self.parents[nodes]]
+        heights[(self.parents[nodes] == nodes) | (or_ones(self.weights, self.n_leaves) == 0)] = np.nan
+        return heights
 
     def node_means(self, values: Floats) -> Floats:
-        """The column means of the features under each node."""
-        sums = np.concatenate([values, np.empty((len(self.merges), values.shape[1]))])
-        for node, (left, right) in enumerate(zip(*self.children.T.tolist()), self.n_leaves):
-            np.add(sums[left], sums[right], out=sums[node])
-        return sums / self.sizes[:, None]
+        """The column means of the features under each node; NaN under a node without any weight."""
+        if self.weights is None:
+            return self._node_sums(values) / self.sizes[:, None]
+        sums = self._node_sums(np.column_stack([values * self.weights[:, None], self.weights]))
+        return sums[:, :-1] / np.where(sums[:, -1:] > 0, sums[:, -1:], np.nan)
 
     def mean_gaps(self, values: Floats) -> Floats:
         """For each merge, the largest difference between the means of its two sides in any column."""
         means = self.node_means(values - values[0])
-        return np.abs(means[self.children[:, 0]] - means[self.children[:, 1]]).max(axis=1, initial=0.0)
+        return np.abs(np.nan_to_num(means[self.children[:, 0]] - means[self.children[:, 1]])).max(axis=1, initial=0.0)
 
     @cached_property
     def codes(self) -> list[str]:
@@ -122,7 +131,8 @@ class Tree:
         by_rank = labels if self.ranks is None else labels[np.argsort(self.ranks)]
         pairs = np.where(nodes < first_above, by_rank[self._earliest[nodes]], nodes - first_above + n_clusters)
         ranks = np.unique(by_rank, return_index=True)[1]
-        return labels, Tree(linkage_matrix(pairs, merges[:, 2], n_clusters), n_clusters, ranks)
+        weights = None if self.weights is None else np.bincount(labels, self.weights).astype(float)
+        return labels, Tree(linkage_matrix(pairs, merges[:, 2], n_clusters), n_clusters, weights, ranks)
 
     def cuts(self, counts: Sequence[int]) -> Iterator[Ints]:
         """Labels for several numbers of clusters, for little more than the price of one cut."""
@@ -158,6 +168,12 @@ class Tree:
     def _depths(self) -> Ints:
         return self._path_sums((self.parents != np.arange(self.n_nodes)).astype(np.intp))
 
+    def _node_sums(self, values: Floats) -> Floats:
+        sums = np.concatenate([values, np.empty((len(self.merges), values.shape[1]))])
+        for node, (left, right) in enumerate(zip(*self.merges[:, :2].astype(np.intp).T.tolist()), self.n_leaves):
+            np.add(sums[left], sums[right], out=sums[node])
+        return sums
+
     def _path_sums(self, steps: Ints) -> Ints:
         """The sum of `steps` from each node up to its root, by doubling the reach of every pointer."""
         top = self.n_nodes
@@ -172,4 +188,4 @@ class Tree:
         """The clusters made by the kept merges, which must include all merges below them."""
         is_kept = np.concatenate([np.zeros(self.n_leaves, bool), kept])
         above = np.where(is_kept[self.parents], self.parents, np.arange(self.n_nodes))
-        return by_size(tops(above)[: self.n_leaves])[0]
+        return by_size(tops(above)[: self.n_leaves], weights=self.weights)[0]

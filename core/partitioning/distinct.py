@@ -8,10 +8,11 @@ import numpy as np
 
 from ..arrays import Floats, Ints, blocks
 from ..checks import check_cluster_count
-from ..distances import middle_values
+from ..distances import Space, middle_values
 from ..duplicates import distinct_rows
 from ..errors import ClusteringError
 from ..reproducible import SMALLEST_DIFFERENCE, check_spread
+from ..sample_weights import weighted_rows
 from .points import WeightedPoints
 from .work import WorkProgress
 
@@ -20,12 +21,14 @@ class Distinct(NamedTuple):
     points: WeightedPoints  # the distinct rows in their order, less the origin
     origin: Floats
     first_rows: Ints  # of each point
-    point_of_row: Ints
 
 
-def merge_equal_rows(table: Floats, n_clusters: int, work: WorkProgress) -> Distinct:
-    """Refuses a table with fewer distinct rows than clusters."""
-    check_cluster_count(n_clusters, len(table))
+def merge_equal_rows(space: Space, n_clusters: int, work: WorkProgress) -> Distinct:
+    """Rows of weight 0 are passed over. Refuses a space with fewer distinct rows than clusters."""
+    check_cluster_count(n_clusters, len(space))
+    rows = weighted_rows(space.weights, len(space))
+    space = space if len(rows) == len(space) else space.take(rows)
+    table = space.points
     check_spread(table)
     origin = middle_values(table)
     table = np.subtract(table, origin, order="C")
@@ -34,9 +37,12 @@ def merge_equal_rows(table: Floats, n_clusters: int, work: WorkProgress) -> Dist
         work.count()
     firsts, point_of_row = distinct_rows(table, work.count)
     if len(firsts) < n_clusters:
+        that_count = "" if space.weights is None else " with a weight above 0"
         raise ClusteringError(
-            f"{n_clusters:,} clusters cannot be made, because the {len(table):,} features have only {len(firsts):,} "
-            f"distinct rows of values. Ask for {len(firsts):,} or fewer, or add fields that tell the features apart."
+            f"{n_clusters:,} clusters cannot be made, because the {len(table):,} features{that_count} have only "
+            f"{len(firsts):,} distinct rows of values. Ask for {len(firsts):,} or fewer, or add fields that tell the "
+            "features apart."
         )
     table = table if len(firsts) == len(table) else table.take(firsts, axis=0)
-    return Distinct(WeightedPoints(table, np.bincount(point_of_row).astype(float), work), origin, firsts, point_of_row)
+    weights = np.bincount(point_of_row, space.weights).astype(float)
+    return Distinct(WeightedPoints(table, weights, work), origin, rows[firsts])

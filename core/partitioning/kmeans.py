@@ -14,12 +14,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import ArrayLike, Floats, Ints, blocks, by_size
+from ..arrays import ArrayLike, Floats, Ints, blocks
 from ..checks import as_table, check_count, random_numbers
+from ..distances import Space
 from ..progress import Progress
 from ..reproducible import squared_lengths, weighted_sum
+from ..sample_weights import as_weights
 from .distinct import merge_equal_rows
 from .lloyd import Solutions, lloyd, transfer
+from .nearest import final_labels, nearest_prototypes
 from .points import WeightedPoints
 from .sampling import add_centres, first_centres, importance_sample
 from .work import WorkProgress
@@ -63,6 +66,7 @@ def kmeans(
     starts: int = 10,
     max_iterations: int = MAX_ITERATIONS,
     seed: int = 0,
+    sample_weight: ArrayLike | None = None,
     progress: Progress | None = None,
 ) -> KMeans:
     """Find the clusters with the least sum of squared distances to their means.
@@ -75,6 +79,8 @@ def kmeans(
         At most the number of distinct rows.
     starts, max_iterations, seed : int
         The number of random starts, the most steps of one run, and the seed of the random choices.
+    sample_weight : array of shape (n,), optional
+        How many features each row counts as. A row of weight 0 only takes the nearest centre.
     progress : callable, optional
         Gets the share done, from 0 to 1, and cancels by raising.
 
@@ -89,14 +95,17 @@ def kmeans(
     ([0, 0, 0, 1, 1], [[1.0], [11.0]], 4.0)
     """
     table = as_table(values)
+    space = Space(table, weights=as_weights(sample_weight, len(table)))
     check_count("starts", starts, 1, MAX_STARTS)
     check_count("iterations", max_iterations, 1)
     generator = random_numbers(seed)
-    points, origin, _, point_of_row = merge_equal_rows(table, n_clusters, WorkProgress(progress))
+    points, origin, first_rows = merge_equal_rows(space, n_clusters, WorkProgress(progress))
     best = best_partition(points, n_clusters, generator, 1.0, starts, max_iterations)
-    labels, order = by_size(best.labels[0][point_of_row])
+    centres = best.centres[0] + origin
+    typical = first_rows[points.central_points(best.centres[0], best.labels[0])]
+    labels, order = final_labels(space, nearest_prototypes(space, centres, points.work), typical)
     points.work.finish()
-    return KMeans(labels, best.centres[0][order] + origin, float(best.costs.sum()), best.converged)
+    return KMeans(labels, centres[order], float(best.costs.sum()), best.converged)
 
 
 def best_partition(

@@ -25,6 +25,8 @@ MOMENTUM = 0.7
 # Among many points without clusters the centres creep on for thousands of steps. A run that reaches the limit of
 # iterations still counts as converged if its last step gained less than this share of the inertia.
 SETTLED = 1e-6
+# A cluster that has shrunk to this share of its weight is added up afresh.
+SHRINKAGE = 1e-4
 
 
 class Solutions(NamedTuple):
@@ -99,7 +101,7 @@ class _Clusters:
     """The labels of several runs, with each cluster's sum and weight kept in step. No cluster is left empty."""
 
     def __init__(self, points: WeightedPoints, labels: Ints, centres: Floats) -> None:
-        self.points, self.labels, self.shape, self.lightest = points, labels, centres.shape, points.weights.min()
+        self.points, self.labels, self.shape = points, labels, centres.shape
         self._add_up()
         self.fill_empty(centres)
 
@@ -109,6 +111,7 @@ class _Clusters:
         weights = np.repeat(self.points.weights, runs)
         self.sums = weighted_group_sums(self.points.values, groups, weights, runs * count).reshape(self.shape)
         self.weights: Floats = np.bincount(groups.ravel(), weights, runs * count).astype(float).reshape(runs, count)
+        self.fresh_weights = self.weights.copy()
 
     def means(self) -> Floats:
         return self.sums / self.weights[:, :, None]
@@ -121,10 +124,14 @@ class _Clusters:
         ).reshape(self.shape)
         self.weights += np.bincount(groups.ravel(), weights.ravel(), self.weights.size).reshape(self.weights.shape)
         self.labels[runs, rows] = targets
+        # Taking a heavy point out leaves its rounding in the sums, which could outweigh the light ones that stay.
+        np.maximum(self.fresh_weights, self.weights, out=self.fresh_weights)
+        if (self.weights < SHRINKAGE * self.fresh_weights).any():
+            self._add_up()
 
     def fill_empty(self, centres: Floats) -> bool:
         """Give each empty cluster one of the points that lie farthest from their centres. Says if there was any."""
-        is_empty = self.weights < self.lightest / 2  # subtracting weights need not leave exactly 0
+        is_empty = self.weights == 0
         if not is_empty.any():
             return False
         for run in np.flatnonzero(is_empty.any(axis=1)):

@@ -12,20 +12,23 @@ Time is O(n k p) beside the search, whose size does not grow with n. Memory is O
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import ArrayLike, Floats, Ints, blocks, by_size, members
+from ..arrays import ArrayLike, Floats, Ints, blocks, members
 from ..checks import random_numbers
 from ..distances import Space, as_space, middle_values
+from ..pairwise import paired_norms
 from ..progress import Progress
 from ..reproducible import weighted_sum
+from ..sample_weights import or_ones
 from .distinct import merge_equal_rows
 from .kmeans import best_partition
+from .nearest import final_labels, nearest_prototypes
 from .points import WeightedPoints
 from .sampling import importance_sample
-from .swaps import Measure, Medoids, build_and_swap, nearest_medoids
+from .swaps import Measure, Medoids, build_and_swap
 from .work import WorkProgress
 
 # Up to here, BUILD and SWAP on the whole matrix take well under a second.
@@ -63,6 +66,7 @@ def pam(
     *,
     power: float = 2.0,
     seed: int = 0,
+    sample_weight: ArrayLike | None = None,
     progress: Progress | None = None,
 ) -> Pam:
     """Find the rows, called medoids, with the least sum of distances from each row to the nearest of them.
@@ -73,7 +77,7 @@ def pam(
         One row per feature, used as given: scale the fields first.
     distance, power
         One of `choices.DISTANCES`, and the power of Minkowski distance.
-    n_clusters, seed, progress
+    n_clusters, seed, sample_weight, progress
         As for `kmeans`. The seed matters only above 1,000 distinct rows.
 
     References
@@ -86,25 +90,21 @@ def pam(
     >>> result.labels.tolist(), result.medoids.tolist(), result.loss
     ([0, 0, 0, 0, 0, 1, 1, 1], [2, 6], 13.0)
     """
-    space = as_space(values, distance, power)
+    space = as_space(values, distance, power, sample_weight)
     generator = random_numbers(seed)
     work = WorkProgress(progress)
-    points, _, first_rows, point_of_row = merge_equal_rows(space.points, n_clusters, work)
+    points, _, first_rows = merge_equal_rows(space, n_clusters, work)
     if len(points) <= CLASSIC_POINTS:
         work.begin(0.95, 2 * n_clusters * len(points) ** 2)
         places = build_and_swap(points, space, n_clusters)
     else:
         places = _search(points, space, n_clusters, generator)
-    point_labels = _labels(points, space, places)
-    distances = [
-        space.paired(points.values[block], points.values[places[point_labels[block]]])
-        for block in blocks(*points.values.shape)
-    ]
-    loss = weighted_sum(np.concatenate(distances), points.weights)
-    work.count()
-    labels, order = by_size(point_labels[point_of_row])
+    medoids = first_rows[places]
+    labels, order = final_labels(space, nearest_prototypes(space, space.points[medoids], work), medoids)
+    medoids = medoids[order]
+    distances = paired_norms(space, np.arange(len(space)), medoids[labels])
     work.finish()
-    return Pam(labels, first_rows[places[order]], float(loss))
+    return Pam(labels, medoids, float(weighted_sum(space.from_norm(distances), or_ones(space.weights, len(space)))))
 
 
 def _search(points: WeightedPoints, space: Space, count: int, generator: np.random.Generator) -> Ints:
@@ -189,10 +189,6 @@ def _recentre(points: WeightedPoints, space: Space, places: Ints) -> Ints:
 
 
 def _labels(points: WeightedPoints, space: Space, places: Ints) -> Ints:
-    medoids = points.values[places]
-    if space.is_euclidean:
-        labels = points.nearest(medoids[None]).first[0]
-    else:
-        labels = nearest_medoids(points, space, points.values, medoids).first
+    labels = nearest_prototypes(replace(space, points=points.values), points.values[places], points.work)
     labels[places] = np.arange(len(places))  # even if the distance between two medoids rounds to 0
     return labels

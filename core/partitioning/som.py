@@ -12,15 +12,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import ArrayLike, Bools, Floats, Ints, by_size
-from ..checks import as_table, check_choice, check_cluster_count, check_count, random_numbers
+from ..arrays import ArrayLike, Bools, Floats, Ints
+from ..checks import as_table, check_choice, check_count, random_numbers
+from ..distances import Space
 from ..errors import ClusteringError
 from ..progress import Progress
 from ..reproducible import squared_lengths
+from ..sample_weights import as_weights
 from .distinct import merge_equal_rows
 from .grid import TOPOLOGIES, Grid
 from .kmeans import MAX_ITERATIONS, best_partition
 from .lloyd import lloyd
+from .nearest import final_labels, nearest_prototypes
 from .points import Nearest, WeightedPoints
 from .training import error, flat_sheet, shrinking_radii, train_batch, train_online
 from .work import WorkProgress
@@ -81,13 +84,14 @@ def som(
     training: str = "batch",
     epochs: int = 20,
     seed: int = 0,
+    sample_weight: ArrayLike | None = None,
     progress: Progress | None = None,
 ) -> Som:
     """Train a self-organising map on the rows, and sort its neurons into classes.
 
     Parameters
     ----------
-    values, n_clusters, seed, progress
+    values, n_clusters, seed, sample_weight, progress
         As for `kmeans`: `values` has the shape (n, p) and is used as given.
     model : {"map", "classes"}
         A sheet of many neurons, or one neuron per class.
@@ -109,15 +113,15 @@ def som(
     ([0, 0, 0, 1, 1], (6, 2))
     """
     table = as_table(values)
-    check_cluster_count(n_clusters, len(table))
+    space = Space(table, weights=as_weights(sample_weight, len(table)))
     check_choice("model", model, MODELS)
     check_choice("topology", topology, TOPOLOGIES)
     check_choice("training", training, TRAININGS)
     check_count("epochs", epochs, 1, MAX_EPOCHS)
     is_map = model == "map"
-    grid = Grid(*(_map_shape(len(table), n_clusters, rows, columns) if is_map else (1, n_clusters)), topology)
     generator = random_numbers(seed)
-    points, origin, _, point_of_row = merge_equal_rows(table, n_clusters, WorkProgress(progress))
+    points, origin, first_rows = merge_equal_rows(space, n_clusters, WorkProgress(progress))
+    grid = Grid(*(_map_shape(len(points), n_clusters, rows, columns) if is_map else (1, n_clusters)), topology)
 
     classes = best_partition(points, n_clusters, generator, 0.2 if is_map else 0.5)
     centres = classes.centres[0]
@@ -128,7 +132,7 @@ def som(
     if training == "batch":
         codes, errors = train_batch(points, grid, codes, radii)
     else:
-        codes, errors = train_online(points, grid, codes, radii, point_of_row, generator)
+        codes, errors = train_online(points, grid, codes, radii, generator)
 
     if is_map:
         neuron_classes, found = _classify_neurons(points, codes, centres, typical)
@@ -140,18 +144,19 @@ def som(
         neuron_classes, topographic_error = np.arange(n_clusters), None
     errors[-1] = error(points, codes, winners)
     quantisation_error = float(np.average(np.sqrt(points.squares_to(codes, winners)), weights=points.weights))
-    winners = winners[point_of_row]
-    labels, order = by_size(neuron_classes[winners])
+    codes = codes + origin
+    winners = nearest_prototypes(space, codes, points.work)
+    labels, order = final_labels(space, neuron_classes[winners], first_rows[typical])
     if is_map:
         neuron_classes = np.argsort(order)[neuron_classes]
     else:
         codes, winners = codes[order], labels
     points.work.finish()
-    return Som(labels, codes + origin, winners, neuron_classes, grid, errors, quantisation_error, topographic_error)
+    return Som(labels, codes, winners, neuron_classes, grid, errors, quantisation_error, topographic_error)
 
 
 def _map_shape(features: int, classes: int, rows: int, columns: int) -> tuple[int, int]:
-    """Where a side is 0, aim at Vesanto's 5 sqrt(n) neurons."""
+    """Where a side is 0, aim at Vesanto's 5 sqrt(n) neurons, for n distinct rows."""
     check_count("rows of the map", rows, 0)
     check_count("columns of the map", columns, 0)
     wanted = min(5 * features**0.5, MOST_CHOSEN_NEURONS)

@@ -58,19 +58,24 @@ def train_batch(points: WeightedPoints, grid: Grid, codes: Floats, radii: Floats
 
 
 def train_online(
-    points: WeightedPoints, grid: Grid, codes: Floats, radii: Floats, point_of_row: Ints, generator: np.random.Generator
+    points: WeightedPoints, grid: Grid, codes: Floats, radii: Floats, generator: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """The rows come in random order, and each draws its winner and the neighbours toward it by a falling rate.
 
     They come in groups, whose winners are found together. A neuron that a group pulls h times in all covers
-    1 - (1 - rate)^h of the way to the mean of those rows, as far as h single steps would take it.
+    1 - (1 - rate)^h of the way to the mean of those rows, as far as h single steps would take it. A heavy point
+    comes several times, in parts of about the mean weight.
     """
+    weights = points.weights / points.weights.mean()
+    parts = np.maximum(np.round(weights + 1e-9), 1).astype(np.intp)
+    point_of_row, weights = np.repeat(np.arange(len(points)), parts), weights / parts
     errors, groups = [], min(ONLINE_GROUPS, len(point_of_row))
-    first_rate = min(0.5, (MAP_RATE if radii.any() else CLASS_RATE) * len(codes) / len(point_of_row))
+    first_rate = min(0.5, (MAP_RATE if radii.any() else CLASS_RATE) * len(codes) / len(points))
     rates = first_rate * np.geomspace(1, 0.1, len(radii) * groups).round(6).reshape(-1, groups)
     for radius, epoch_rates in zip(radii, rates):
         for rate, rows in zip(epoch_rates, np.array_split(generator.permutation(point_of_row), groups)):
-            group, winners = points.of(points.values.take(rows, axis=0)), points.nearest(codes[None], rows).first[0]
+            group = points.of(points.values.take(rows, axis=0), weights[rows])
+            winners = points.nearest(codes[None], rows).first[0]
             means, pulls = _pulled_means(group, winners, grid, codes, radius)
             codes = means + np.exp(np.log1p(-rate) * pulls).round(7) * (codes - means)
         errors.append(error(points, codes, points.nearest(codes[None]).first[0]))

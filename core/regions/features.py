@@ -13,8 +13,10 @@ from ..arrays import Floats, Ints, group_means, least_in_runs
 from ..checks import LARGEST_VALUE
 from ..distances import middle_values
 from ..errors import ClusteringError
+from ..hierarchy.weightless import with_values_of_hosts
 from ..neighbours.graph import Graph, from_links, links, parts
 from ..reproducible import squared_lengths
+from ..sample_weights import relative
 from . import tuning
 from .budget import Budget
 from .coarse import CoarseGraph, joined
@@ -29,11 +31,10 @@ class Regions:
     inertia: float
 
     @classmethod
-    def of(cls, table: Floats, labels: Ints) -> Regions:
+    def of(cls, table: Floats, labels: Ints, weights: Floats | None = None) -> Regions:
         centred = table - middle_values(table)
-        return cls(
-            labels, float(squared_lengths(centred - group_means(centred, labels, labels.max() + 1)[labels]).sum())
-        )
+        squares = squared_lengths(centred - group_means(centred, labels, labels.max() + 1, weights)[labels])
+        return cls(labels, float((squares if weights is None else squares * weights).sum()))
 
 
 class FeatureMap:
@@ -91,6 +92,14 @@ class FeatureMap:
         )
 
 
+def weighted_values(table: Floats, weights: Floats | None, graph: Graph) -> tuple[Floats, Floats | None]:
+    """The values and weights to search with. A node needs some weight, so one without gets the values of its host."""
+    shares = relative(weights)
+    return with_values_of_hosts(table, shares, graph), None if shares is None else np.maximum(
+        shares, tuning.LEAST_WEIGHT
+    )
+
+
 def _link_lengths(border_lengths: object, tails: Ints, heads: Ints, count: int) -> Floats:
     if border_lengths is None or not len(tails):
         return np.zeros(len(tails))
@@ -116,8 +125,9 @@ def with_location(nodes: CoarseGraph, weight: float, budget: Budget) -> CoarseGr
         nearest = np.minimum(nearest, steps) if len(rows) > 1 else steps
         rows.append((steps - mean(steps)) * np.sqrt(weight))
     location = np.array(rows[1:])  # the first walk only finds a landmark to start from
-    total_squares = nodes.total_squares + total(location * location)
-    return replace(nodes, moments=np.vstack([nodes.moments, location]), total_squares=total_squares)
+    moments = location * nodes.moments[0]
+    total_squares = nodes.total_squares + total(moments * location)
+    return replace(nodes, moments=np.vstack([nodes.moments, moments]), total_squares=total_squares)
 
 
 def border_factor(compactness: float, most: float) -> float:

@@ -22,13 +22,14 @@ from ..hierarchy.agglomerative import agglomerate
 from ..hierarchy.tree import Tree
 from ..neighbours.graph import as_graph, check_enough_clusters
 from ..progress import Progress, stage
+from ..sample_weights import as_weights, relative
 from ..selection import choose_cut
 from . import tuning
 from .annealing import near_borders
 from .bounds import Bounds, amount, as_bounds, as_sizes, find_limits
 from .budget import Budget
 from .coarse import joined
-from .features import FeatureMap, Regions, border_factor, with_location
+from .features import FeatureMap, Regions, border_factor, weighted_values, with_location
 from .moves import shift_borders
 from .multilevel import search
 from .partition import Partition
@@ -48,6 +49,7 @@ def regionalize(
     *,
     compactness: float = DEFAULT_COMPACTNESS,
     border_lengths: object = None,
+    sample_weight: ArrayLike | None = None,
     progress: Progress | None = None,
     tree: Tree | None = None,
 ) -> Regions:
@@ -66,6 +68,7 @@ def regionalize(
         through a link without length.
     border_lengths : (n, n) sparse matrix of the length that two neighbours share; 0 for a corner contact or an added
         link. With a `compactness` above 0, no region then hangs together by a corner alone, unless the map does.
+    sample_weight : (n,) array of how many features each row counts as in the fit. Sizes are not affected.
     tree : the constrained Ward tree of the same input, if it is at hand
 
     Returns
@@ -82,7 +85,7 @@ def regionalize(
     [0, 0, 0, 1, 1]
     """
     table = as_table(values)
-    graph = as_graph(neighbours, len(table))
+    graph, weights = as_graph(neighbours, len(table)), as_weights(sample_weight, len(table))
     amounts, size_bounds = as_sizes(sizes, len(table)), as_bounds(min_size, max_size)
     random, border_weight = random_numbers(seed), border_factor(compactness, tuning.MOST_FACTOR)
     features = FeatureMap(graph, border_lengths)
@@ -91,7 +94,9 @@ def regionalize(
         check_enough_clusters(n_clusters, features.part_count)
     limits = find_limits(amounts, features.part_of, size_bounds, n_clusters)
     if tree is None:
-        tree = agglomerate(table, "ward", neighbours=graph, progress=stage(progress, 0, 0.15))
+        tree = agglomerate(
+            table, "ward", neighbours=graph, sample_weight=relative(weights), progress=stage(progress, 0, 0.15)
+        )
     elif (tree.n_leaves, tree.n_parts) != (len(table), features.part_count):
         raise ClusteringError(FOREIGN_TREE)
     report = stage(progress, 0.15, 1)
@@ -107,7 +112,8 @@ def regionalize(
     if size_bounds.low and size_bounds.high == np.inf:
         amounts = np.minimum(amounts, limits.bounds[0].max())  # the surplus of a large feature is no room to spare
     weighs_shape = border_weight > 0
-    nodes = features.nodes(table, amounts, tuning.LENGTH_SHARE, corners=not weighs_shape)
+    searched, shares = weighted_values(table, weights, graph)
+    nodes = features.nodes(searched, amounts, tuning.LENGTH_SHARE, not weighs_shape, shares)
     work = Budget.usual_limit(nodes, is_quick=weighs_shape and not has_bounds)
     budget = Budget(random, report, work if weighs_shape else tuning.FIT_ALONE_WORK * work)
     budget.report()
@@ -126,7 +132,7 @@ def regionalize(
     if not has_bounds:
         found = _no_worse_than(ward, found, start, features, compactness, budget)
     report(1)
-    return Regions.of(table, by_size(found.labels[features.node_of])[0])
+    return Regions.of(table, by_size(found.labels[features.node_of], weights=weights)[0], weights)
 
 
 def _connected_cut(tree: Tree, count: int, features: FeatureMap) -> Ints:
@@ -141,7 +147,7 @@ def _usual_border_cost(ward: Partition) -> float:
     """The price of one unit of border at a compactness of 0.5. `FeatureMap.nodes` has scaled the variance to 1."""
     count = len(ward.nodes)
     noise, width = max(ward.within_squares / count, 1e-3), max(math.sqrt(count / len(ward)), tuning.LEAST_WIDTH)
-    signal = max(count - ward.within_squares, 0) / max(ward.border, 1)
+    signal = max(ward.nodes.total_squares - ward.within_squares, 0) / max(ward.border, 1)
     cost = tuning.NOISE_COST * noise * width + tuning.SIGNAL_COST * signal
     return tuning.BOUNDED_COST * cost if ward.limits else cost
 

@@ -19,12 +19,13 @@ from ..choices import DEFAULT_COMPACTNESS
 from ..errors import ClusteringError
 from ..neighbours.graph import as_graph
 from ..progress import Progress, stage
+from ..sample_weights import as_weights
 from . import tuning
 from .annealing import near_borders
 from .bounds import Bounds, as_bounds, as_sizes, count_limits, find_limits
 from .budget import Budget
 from .coarse import per_group
-from .features import FeatureMap, Regions, border_factor
+from .features import FeatureMap, Regions, border_factor, weighted_values
 from .moves import shift_borders
 from .partition import Partition
 from .sums import mean
@@ -39,6 +40,7 @@ def smooth(
     min_size: float = 0,
     sizes: ArrayLike | None = None,
     border_lengths: object = None,
+    sample_weight: ArrayLike | None = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Regions:
@@ -53,6 +55,7 @@ def smooth(
     min_size : the least size of a patch. It is met, or the call raises.
     sizes : (n,) array. A patch's size is the sum of its sizes, or else its number of features.
     border_lengths : (n, n) sparse matrix of the length that two neighbours share, as for `regionalize`
+    sample_weight : (n,) array of how many features each row counts as in the fit. Sizes are not affected.
 
     Returns
     -------
@@ -70,7 +73,8 @@ def smooth(
     table, given = as_table(values), np.asarray(labels)
     if given.shape != (len(table),) or given.dtype.kind not in "iu":
         raise ClusteringError(f"The classes must be whole numbers, one for each of the {len(table):,} features.")
-    features = FeatureMap(as_graph(neighbours, len(table)), border_lengths)
+    graph, weights = as_graph(neighbours, len(table)), as_weights(sample_weight, len(table))
+    features = FeatureMap(graph, border_lengths)
     amounts, random = as_sizes(sizes, len(table)), random_numbers(seed)
     factor = border_factor(compactness, tuning.SMOOTHING_MOST_FACTOR)
     bounded = find_limits(amounts, features.part_of, as_bounds(min_size, 0), 0)
@@ -78,12 +82,14 @@ def smooth(
     report(0)
     classes: Ints
     numbers, classes = np.unique(given[features.rows], return_inverse=True)
-    nodes = features.nodes(table, amounts, tuning.LENGTH_SHARE, corners=not factor)
+    searched, shares = weighted_values(table, weights, graph)
+    nodes = features.nodes(searched, amounts, tuning.LENGTH_SHARE, not factor, shares)
     budget = Budget(random, report, tuning.SMOOTHING_STEPS * tuning.BAND_ROUNDS * Budget.cost(nodes))
     whole = Partition.of(nodes, classes, count_limits(amounts, features.part_of, Bounds()))
     means = whole.moments[1:] / whole.moments[0]
     # Classes that were fitted to the noise hide it, but it still shows in the differences between neighbours.
-    nugget = mean(nodes.squared_distances) / 2 if len(nodes.tails) else 0.0
+    tails, heads = nodes.moments[0, nodes.tails], nodes.moments[0, nodes.heads]
+    nugget = mean(nodes.squared_distances * (tails * heads / (tails + heads))) if len(tails) else 0.0
     noise = max(whole.within_squares / len(table), nugget, tuning.LEAST_NOISE)
     whole = replace(whole, border_cost=factor * tuning.SMOOTHING_COST * noise / (mean(nodes.perimeters) or 1))
     # The last steps are greedy, and only they hold the least size: until then a small patch may still grow.
@@ -96,7 +102,7 @@ def smooth(
         classes = class_of[near_borders(patches, one_round, budget).labels]
     classes = _absorb(whole, classes, means, budget)[features.node_of]
     report(1)
-    return replace(Regions.of(table, classes), labels=numbers[classes])
+    return replace(Regions.of(table, classes, weights), labels=numbers[classes])
 
 
 def _patches(whole: Partition, classes: Ints, means: Floats) -> tuple[Partition, Ints]:

@@ -103,3 +103,6 @@ STALL, PERTURBED_SHARE, RELOCATION_CHANCE = 4, 0.1, 0.3
 HASTE, PATIENCE = 0.05, 0.45
 # A violation counts as at least this share of its bound, so that the smallest ends too.
 LEAST_VIOLATION = 0.1
+
+# As a share of the mean. A lighter node's moments would be lost in the rounding of its region's.
+LEAST_WEIGHT = 1e-6

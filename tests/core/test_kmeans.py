@@ -5,6 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from datasets import GUERRY_FIELDS, columns, z_scores
+from spatial_clustering.core.distances import Space
 from spatial_clustering.core.errors import ClusteringError
 from spatial_clustering.core.partitioning.distinct import merge_equal_rows
 from spatial_clustering.core.partitioning.kmeans import kmeans
@@ -58,11 +59,10 @@ def test_nearest_centres_are_exact_and_their_bounds_hold(shape, count):
 
 
 def test_equal_rows_merge_in_their_order():
-    table = np.array([[1.0, 0.0], [2.0, 3.0], [1.0, -0.0], [3.0, 2.0], [2.0, 3.0], [1.0, 0.0]])
-    points, _, first_rows, point_of_row = merge_equal_rows(table, 3, WorkProgress(None))
-    assert first_rows.tolist() == [0, 1, 3]
-    assert point_of_row.tolist() == [0, 1, 0, 2, 1, 0]
-    assert points.weights.tolist() == [3, 2, 1]
+    table = np.array([[5.0, 1], [2, 2], [5, 1], [0, 0], [2, 2], [5, 1], [7, 7]])
+    points, origin, first_rows = merge_equal_rows(Space(table, weights=np.arange(7.0)[::-1]), 2, WorkProgress(None))
+    assert (points.values + origin).tolist() == [[5, 1], [2, 2], [0, 0]]
+    assert (first_rows.tolist(), points.weights.tolist()) == ([0, 1, 3], [11, 7, 3])
 
 
 @pytest.mark.parametrize("size", [3_000, 12_000, 30_000])

@@ -33,7 +33,9 @@ def classic_merges(space: Space, linkage: str, progress: Progress) -> Floats:
     batches = [Merges(first_rows[kinds[repeats]], repeats, np.zeros(len(repeats)))]
     if len(first_rows) > 1:
         distinct = Space(points.take(first_rows, axis=0), space.order, space.squared)
-        merges = merge_points(distinct, np.bincount(kinds).astype(float), linkage, stage(progress, 0.02, 0.95))
+        merges = merge_points(
+            distinct, np.bincount(kinds, space.weights).astype(float), linkage, stage(progress, 0.02, 0.95)
+        )
         batches.append(Merges(first_rows[merges.left], first_rows[merges.right], space.from_norm(merges.heights)))
     matrix = Merges.concatenated(batches).matrix(len(space), stage(progress, 0.95, 1))
     progress(1.0)

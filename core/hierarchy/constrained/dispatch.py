@@ -11,6 +11,7 @@ from ...distances import Space
 from ...errors import ClusteringError
 from ...neighbours.graph import Graph, parts
 from ...progress import Progress, stage
+from ...sample_weights import or_ones
 from ..merges import Merges
 from .centres import CentreLinkage, Centres
 from .clusters import ClusterGraph
@@ -29,7 +30,7 @@ def constrained_merges(space: Space, linkage: str, graph: Graph, progress: Progr
             f"{linkage.capitalize()} linkage compares nearly all pairs of features, and takes up to "
             f"{MAX_QUADRATIC_ROWS:,} in one connected part, not {largest:,}. Use Ward or complete linkage."
         )
-    merges = merge_neighbours(space, np.ones(len(space)), linkage, graph, stage(progress, 0, 0.9))
+    merges = merge_neighbours(space, or_ones(space.weights, len(space)), linkage, graph, stage(progress, 0, 0.9))
     matrix = merges.matrix(len(space), stage(progress, 0.9, 1))
     progress(1.0)
     return matrix
