@@ -59,9 +59,9 @@ def test_nearest_centres_are_exact_and_their_bounds_hold(shape, count):
 
 
 def test_equal_rows_merge_in_their_order():
-    table = np.array([[5.0, 1], [2, 2], [5, 1], [0, 0], [2, 2], [5, 1], [7, 7]])
+    table = np.array([[5, 0.0], [2, 2], [5, -0.0], [0, 0], [2, 2], [5, 0], [7, 7]])
     points, origin, first_rows = merge_equal_rows(Space(table, weights=np.arange(7.0)[::-1]), 2, WorkProgress(None))
-    assert (points.values + origin).tolist() == [[5, 1], [2, 2], [0, 0]]
+    assert (points.values + origin).tolist() == [[5, 0], [2, 2], [0, 0]]
     assert (first_rows.tolist(), points.weights.tolist()) == ([0, 1, 3], [11, 7, 3])
 
 
