@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from ...core.arrays import Bools, Ints
+from ...core.arrays import Bools, Floats, Ints
 from ...core.errors import ClusteringError
+from ...core.neighbours.crowds import CROWD, MOST_ALIKE, FindTraits, Traits
 from ...core.neighbours.graph import Graph, from_links, links
 from ...core.neighbours.islands import joining_links
 from ...core.neighbours.rules import CONTACT_RULES, RULES, find_neighbours, resolve_rule
@@ -45,13 +47,20 @@ def link_layer(features: Features, settings: NeighbourSettings, reporter: Report
 
 
 def link_features(
-    places: Places, rows: Ints, settings: NeighbourSettings, restrictions: Restrictions, progress: Progress
+    places: Places,
+    rows: Ints,
+    settings: NeighbourSettings,
+    restrictions: Restrictions,
+    progress: Progress,
+    values: Floats | None = None,
 ) -> Neighbourhood:
+    """With `values`, the `rows` must be in canonical order. Both decide the links on crowded spots."""
     if settings.rule != "file":
         settings = settings._replace(rule=resolve_rule(settings.rule, places.shapes.dimension))
-    by_rule = links_by_rule(places, rows, settings, stage(progress, 0, 0.7))
+    crowds = _Crowds(places.features, rows, values, restrictions.districts)
+    by_rule = links_by_rule(places, rows, settings, stage(progress, 0, 0.7), crowds.traits)
     allowed = restrictions.applied(by_rule, places, rows, stage(progress, 0.7, 0.8))
-    neighbourhood = Neighbourhood(settings, restrictions, places, rows, by_rule, allowed)
+    neighbourhood = Neighbourhood(settings, restrictions, places, rows, by_rule, allowed, has_crowds=crowds.were_found)
     if neighbourhood.part_count == 1 or settings.islands == "apart":
         return neighbourhood
     is_limited = settings.rule == "file" or (RULES[settings.rule].setting == "band" and settings.band)
@@ -70,7 +79,29 @@ def link_features(
     return neighbourhood
 
 
-def links_by_rule(places: Places, rows: Ints, settings: NeighbourSettings, progress: Progress) -> Graph:
+@dataclass
+class _Crowds:
+    """Tells features on crowded spots apart, whatever the order of the layer."""
+
+    features: Features
+    rows: Ints
+    values: Floats | None
+    districts: Ints | None
+    were_found: bool = False
+
+    def traits(self, rows: Ints) -> Traits:
+        self.were_found = True
+        districts = None if self.districts is None else self.districts[rows]
+        if self.values is None:
+            return Traits(self.features.content_ranks(rows)[:, 0].astype(np.intp), None, districts)
+        nodes = _positions(self.rows)[rows]
+        return Traits(nodes, self.values[nodes], districts)
+
+
+def links_by_rule(
+    places: Places, rows: Ints, settings: NeighbourSettings, progress: Progress, find_traits: FindTraits = Traits
+) -> Graph:
+    """`find_traits` gets rows of the layer."""
     if settings.rule == "file":
         return _read_file(places.features, settings, progress)[rows][:, rows].sorted_indices()
     # Which of several equally near features wins must not depend on the order of the layer.
@@ -82,6 +113,7 @@ def links_by_rule(places: Places, rows: Ints, settings: NeighbourSettings, progr
         band=settings.band,
         nearest=settings.nearest,
         tolerance=settings.tolerance,
+        find_traits=lambda nodes: find_traits(ordered[nodes]),
         progress=progress,
     )
     return _reordered(graph, ordered, rows)
@@ -109,12 +141,23 @@ def report_neighbours(neighbourhood: Neighbourhood, reporter: Reporter) -> None:
     if neighbourhood.settings.barriers and not neighbourhood.meets_barriers:
         reporter.warn("No link crosses a barrier. Check that the barriers lie on the map, and their CRS.")
     reporter.log(f"Neighbours: {neighbourhood.describe()}.")
+    if neighbourhood.has_crowds:
+        reporter.log(
+            f"Some spots hold over {CROWD} features. Each of these is linked only to the {MOST_ALIKE} most alike on "
+            "its spot, to the next in order there, and to the most alike on each neighbouring spot."
+        )
+
+
+def _positions(rows: Ints) -> Ints:
+    """For each row of the layer that is among `rows`, where it stands there."""
+    positions = np.empty(rows.max() + 1, np.intp)
+    positions[rows] = np.arange(len(rows))
+    return positions
 
 
 def _reordered(graph: Graph, rows: Ints, new_rows: Ints) -> Graph:
     """The graph of the features in `rows`, for the same features in another order."""
-    positions = np.empty(rows.max() + 1, np.intp)
-    positions[new_rows] = np.arange(len(rows))
+    positions = _positions(new_rows)
     tails, heads = links(graph)
     return from_links(len(rows), positions[rows[tails]], positions[rows[heads]])
 

@@ -100,7 +100,7 @@ def prepare_study(
 def linked(study: Study, settings: NeighbourSettings) -> Study:
     restrictions = read_restrictions(study.places, settings, study.reporter)
     progress = study.reporter.stage("Finding neighbours", 0.15)
-    neighbourhood = link_features(study.places, study.table.rows, settings, restrictions, progress)
+    neighbourhood = link_features(study.places, study.table.rows, settings, restrictions, progress, study.space.points)
     check_slivers(neighbourhood)
     report_neighbours(neighbourhood, study.reporter)
     if neighbourhood.settings.rule != "file":

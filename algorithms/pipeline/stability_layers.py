@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from qgis.core import QgsWkbTypes
 
+from ...core.arrays import Floats
 from ...core.choices import NEIGHBOUR_RULES
 from ...core.neighbours.graph import Graph
 from ...core.progress import Progress
@@ -33,19 +34,19 @@ def try_variants(result: Clustering, kinds: list[str], noise: float, runs: int, 
     study, reporter = result.study, result.study.reporter
     if "noise" not in kinds:
         reporter.idle("NOISE NOISE_RUNS SEED", "noise is not among the things to vary")
-    other_graphs = _other_graphs(study.neighbourhood) if study.neighbourhood else {}
+    other_graphs = _other_graphs(study.neighbourhood, study.space.points) if study.neighbourhood else {}
     every = list_variants(study.prepared, result.linkage or "ward", study.graph, other_graphs, noise, runs, seed)
     variants = [variant for variant in every if variant.kind in kinds]
     progress = reporter.stage(f"Trying {counted(len(variants), 'variant')}", 0.85)
     return measure_stability(study.prepared, result.labels, study.graph, variants, core, reporter.warn, progress)
 
 
-def _other_graphs(neighbourhood: Neighbourhood) -> dict[str, FindGraph]:
+def _other_graphs(neighbourhood: Neighbourhood, values: Floats) -> dict[str, FindGraph]:
     places, rows, settings = neighbourhood.places, neighbourhood.rows, neighbourhood.settings
 
     def by_rule(rule: str, progress: Progress) -> Graph:
         varied = settings._replace(rule=rule, band=0.0)
-        return link_features(places, rows, varied, neighbourhood.restrictions, progress).graph
+        return link_features(places, rows, varied, neighbourhood.restrictions, progress, values).graph
 
     rules = [*(("queen", "rook") if places.features.kind == POLYGONS else ()), "thiessen", "nearest"]
     usable = [rule for rule in rules if rule != settings.rule and places.located[rows].all()]

@@ -12,6 +12,7 @@ from scipy.sparse import csr_matrix
 from ...core.arrays import Ints, by_size, pair_keys
 from ...core.geometry.wkb import POLYGON
 from ...core.neighbours.cell_borders import cell_borders
+from ...core.neighbours.crowds import CROWD
 from ...core.neighbours.graph import Graph, links, parts
 from ...core.neighbours.lengths import shared_lengths
 from ...core.neighbours.near_misses import NearMisses, suggest_tolerance
@@ -35,6 +36,7 @@ class Neighbourhood:
     by_rule: Graph
     allowed: Graph  # those of its links that cross no district's boundary and no barrier
     added: Graph | None = None  # the links that join its parts
+    has_crowds: bool = False  # whether some spots hold too many features to link them all
 
     @cached_property
     def graph(self) -> Graph:
@@ -110,6 +112,8 @@ class Neighbourhood:
             "nearest": f"the {settings.nearest} nearest",
             "file": f"the file {Path(settings.weights_file).name}",
         }[settings.rule]
+        if self.has_crowds:
+            rule += f", thinned on spots of over {CROWD} features"
         if settings.within:
             rule += f", within the districts of {settings.within}"
         if settings.barriers:

@@ -1,7 +1,8 @@
 """Neighbours by distance between points: a distance band, and the k nearest, both from a k-d tree.
 
 Points that coincide become one spot. A rule links the spots; then all features on a spot, and on linked spots, are
-neighbours. Links are counted before they are made. Time is n log n plus the links, and memory is linear in the links.
+neighbours, unless a spot is crowded (crowds.py). Links are counted before they are made. Time is n log n plus the
+links, and memory is linear in the links.
 """
 
 from __future__ import annotations
@@ -18,6 +19,7 @@ from ..geometry.ground import Ground
 from ..geometry.nearest import kd_tree, nearest_rows
 from ..geometry.shapes import Shapes
 from ..progress import Progress, stage
+from .crowds import CROWD, FindTraits, link_crowds
 from .graph import Graph, from_links, parts
 from .limits import LinkCollector, check_link_count
 
@@ -54,22 +56,30 @@ class Spots:
     def __len__(self) -> int:
         return len(self.places)
 
-    def spread(self, graph: Graph) -> Graph:
+    def spread(self, graph: Graph, find_traits: FindTraits, progress: Progress) -> Graph:
         """The graph of the features, from that of their spots."""
         count = len(self.of_features)
         if len(self) == count:
             return graph
         sizes = np.bincount(self.of_features).astype(float)
+        reach = graph + sparse.identity(len(self), bool, "csr")
+        is_small = sparse.diags(sizes <= CROWD, format="csr", dtype=bool)
+        in_full = is_small @ reach @ is_small
+        crowded = reach > in_full
         x, y = self.xy[sizes.argmax()]
-        check_link_count(
-            (sizes @ (graph @ sizes) + sizes @ (sizes - 1)) / 2,
-            f"Features on one spot are all neighbours and share their neighbours, and {int(sizes.max()):,} lie at "
-            f"{x:.10g}, {y:.10g}. Merge such features, leave them out, or ask for fewer neighbours.",
+        found = LinkCollector(
+            count,
+            f"Features on one spot share their neighbours, and {int(sizes.max()):,} lie at {x:.10g}, {y:.10g}. Merge "
+            "such features, leave them out, or ask for fewer neighbours.",
         )
+        # Of the choices between crowded spots, at most all are mutual.
+        check_link_count((sizes @ (in_full @ sizes) + (crowded @ sizes).sum() - count) / 2, found.remedy)
+        if crowded.nnz:
+            link_crowds(crowded, self.of_features, find_traits, found, progress)
         members = sparse.csr_matrix((np.ones(count, bool), (np.arange(count), self.of_features)))
-        reached = ((graph + sparse.identity(len(self), bool, "csr")) @ members.T).tocsr()
+        reached = (in_full @ members.T).tocsr()
         reached.sort_indices()
-        return reached[self.of_features] > sparse.identity(count, bool, "csr")
+        return found.graph() + (reached[self.of_features] > sparse.identity(count, bool, "csr"))
 
 
 def estimate_degrees(tree: cKDTree, radius: float, remedy: str, progress: Progress) -> Ints:

@@ -15,6 +15,7 @@ from ..geometry.shapes import Shapes
 from ..geometry.wkb import POINT, POLYGON
 from ..progress import Progress, stage
 from .contiguity import touching
+from .crowds import FindTraits, Traits
 from .graph import Graph, from_links, links
 from .points import Spots, nearest_spots, within_band
 from .thiessen import thiessen_spots
@@ -26,32 +27,37 @@ class RuleInput(NamedTuple):
     band: float
     nearest: int
     tolerance: float
+    find_traits: FindTraits
     progress: Progress
+
+    def spread(self, spots: Spots, graph: Graph) -> Graph:
+        return spots.spread(graph, self.find_traits, stage(self.progress, 0.8))
 
 
 def _thiessen(given: RuleInput) -> Graph:
     ground = given.ground if given.band else given.ground.or_plane()
     spots = Spots.of(given.shapes, ground, stage(given.progress, 0, 0.2))
-    graph = thiessen_spots(spots, ground, stage(given.progress, 0.2))
+    graph = thiessen_spots(spots, ground, stage(given.progress, 0.2, 0.8))
     if given.band:
         ends = np.array(links(graph))
         lengths = np.linalg.norm(spots.places[ends[0]] - spots.places[ends[1]], axis=1)
         graph = from_links(len(spots), *ends[:, lengths <= ground.chord(given.band) + spots.rounding])
-    return spots.spread(graph)
+    return given.spread(spots, graph)
 
 
 def _band(given: RuleInput) -> Graph:
     if not given.band:
         raise ClusteringError("The distance band is 0 metres. Enter the distance within which features are neighbours.")
     spots = Spots.of(given.shapes, given.ground, stage(given.progress, 0, 0.2))
-    return spots.spread(within_band(spots, given.ground.chord(given.band) + spots.rounding, stage(given.progress, 0.2)))
+    radius = given.ground.chord(given.band) + spots.rounding
+    return given.spread(spots, within_band(spots, radius, stage(given.progress, 0.2, 0.8)))
 
 
 def _nearest(given: RuleInput) -> Graph:
     if given.nearest < 1:
         raise ClusteringError(f"The number of nearest neighbours must be 1 or more, not {given.nearest}.")
     spots = Spots.of(given.shapes, given.ground.or_plane(), stage(given.progress, 0, 0.2))
-    return spots.spread(nearest_spots(spots, given.nearest, stage(given.progress, 0.2)))
+    return given.spread(spots, nearest_spots(spots, given.nearest, stage(given.progress, 0.2, 0.8)))
 
 
 def _contact(needs_side: bool) -> Callable[[RuleInput], Graph]:
@@ -95,9 +101,13 @@ def find_neighbours(
     band: float = 0.0,
     nearest: int = 6,
     tolerance: float = 0.0,
+    find_traits: FindTraits = Traits,
     progress: Progress | None = None,
 ) -> Graph:
-    """The graph of the features, which must all be usable. `band` and `tolerance` are ground metres."""
+    """The graph of the features, which must all be usable. `band` and `tolerance` are ground metres.
+
+    `find_traits` tells the features on crowded spots apart. By default only their rows do.
+    """
     rule = resolve_rule(rule, shapes.dimension)
     if rule == "file":
         raise ClusteringError("Neighbours from a weights file are read, not found: call read_weights.")
@@ -108,4 +118,4 @@ def find_neighbours(
         raise ClusteringError(f"The feature in row {shapes.usable.argmin()} has no finite coordinates. Leave it out.")
     if len(shapes) < 2:
         return Graph((len(shapes), len(shapes)), dtype=bool)
-    return RULES[rule].find(RuleInput(shapes, ground, band, nearest, tolerance, stage(progress)))
+    return RULES[rule].find(RuleInput(shapes, ground, band, nearest, tolerance, find_traits, stage(progress)))

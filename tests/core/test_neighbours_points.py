@@ -119,11 +119,14 @@ def test_coincident_points_are_neighbours_and_share_neighbours(rule, settings):
 
 
 @pytest.mark.parametrize(("rule", "settings"), POINT_RULES)
-def test_one_two_and_too_many_points(rule, settings):
+def test_no_one_and_two_points(rule, settings):
     assert among([], rule, **settings) == among([(5, 5)], rule, **settings) == set()
     assert among([(5, 5), (6, 5)], rule, **settings) == {(0, 1)}
-    with pytest.raises(ClusteringError, match="9,000 lie at 3, 4"):
-        among([(3, 4)] * 9000 + [(0, 0)], rule, **settings)
+
+
+def test_too_many_links_between_spots_are_refused():
+    with pytest.raises(ClusteringError, match="21 lie at 3, 4"):
+        among([(3, 4), *lattice(25, 20).tolist() * 20], "band", band=100)
 
 
 @pytest.mark.parametrize(
