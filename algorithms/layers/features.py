@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 from operator import itemgetter
 from typing import Any
@@ -54,6 +55,10 @@ class Features:
 
     def __len__(self) -> int:
         return len(self.items)
+
+    @cached_property
+    def ids(self) -> Ints:
+        return np.fromiter(map(QgsFeature.id, self.items), np.int64, len(self))
 
     @property
     def kind(self) -> str:
@@ -109,6 +114,13 @@ class Features:
         item, label_field = self.items[row], self.source.label_field
         name = item.attribute(field_index(self.fields, label_field)) if label_field else None
         return as_text(item.id() if is_null(name) else name)
+
+    def labels(self) -> list[str]:
+        """The label of every feature."""
+        ids, label_field = self.ids.tolist(), self.source.label_field
+        if not label_field:
+            return list(map(str, ids))
+        return [as_text(fid if name is None else name) for fid, name in zip(ids, self.column(label_field))]
 
     def mention(self, row: int) -> str:
         """The feature as a message names it."""
