@@ -114,7 +114,7 @@ class Search:
         squared_limits = (limits / block.unit) ** 2
         least = np.full((self.members.shape[1], len(queries)), np.inf, block.errors.dtype)
         hits = [(queries[:0], queries[:0], least[:0, 0])]
-        waiting = np.flatnonzero(floors <= block.generous(squared_limits).max())
+        waiting = block.in_reach(np.flatnonzero(floors < np.inf), floors, block.generous(squared_limits))
         while len(waiting):
             if narrow and len(waiting) > STEP_LEAVES:
                 waiting = waiting[np.argpartition(remoteness[waiting], STEP_LEAVES)]
@@ -128,7 +128,7 @@ class Search:
             cells = np.flatnonzero(table.reshape(len(leaves), -1) <= np.tile(reach, len(least)))
             places, rows = np.divmod(cells, len(queries))
             hits.append((rows, self.members[leaves].ravel()[places], table.ravel()[cells]))
-            waiting = waiting[floors[waiting] <= reach.max()]
+            waiting = block.in_reach(waiting, floors, reach)
         rows, others, values = (np.concatenate(column) for column in zip(*hits))
         kept = values <= block.generous(squared_limits)[rows]
         return rows[kept], others[kept]
@@ -158,15 +158,21 @@ class _Block:
         return np.minimum(most, np.finfo(self.errors.dtype).max / 2).astype(self.errors.dtype)
 
     def leaf_floors(self) -> tuple[Floats, Floats]:
-        """For each leaf, the least squared bound from any of the queries, and a rank that puts near leaves first."""
+        """For each leaf, the least squared distance from any query, and a rank that puts near leaves first."""
         search, bounds = self.search, self.bounds
         above, below = search.low - self.points.max(axis=0), self.points.min(axis=0) - search.high
         floors = (bounds.centres.norms(np.maximum(np.maximum(above, below), 0)) / self.unit) ** 2
-        if bounds.divisors is not None:
-            floors /= search.greatest_divisors + bounds.divisors[self.queries].max()
         if search.groups is not None and np.ptp(search.groups[self.queries]) == 0:
             floors[search.sole_group == search.groups[self.queries[0]]] = np.inf
         return floors, squared_lengths(above - below)
+
+    def in_reach(self, leaves: Ints, floors: Floats, reach: Floats) -> Ints:
+        """Those of the leaves that may hold a cluster whose squared bound from some query is within its `reach`."""
+        if self.bounds.divisors is None:
+            return leaves[floors[leaves] <= reach.max()]
+        with np.errstate(over="ignore"):  # the reach of a query without a limit
+            own = (reach * self.bounds.divisors[self.queries]).max()
+            return leaves[floors[leaves] <= own + float(reach.max()) * self.search.greatest_divisors[leaves]]
 
     def rough_bounds(self, leaves: Ints) -> Floats:
         """A table of leaves x places in a leaf x queries."""
