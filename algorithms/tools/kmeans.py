@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 STARTS = Integer(
     "STARTS",
     "Number of starts",
-    "The best of this many random starts is kept.",
+    "The best of this many random starts is kept. Beyond 1,000 clusters, the starts are fewer in proportion.",
     advanced=True,
     default=10,
     least=1,

@@ -10,6 +10,7 @@ An iteration takes O(n k p) at worst; memory is O(n p).
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,6 +41,8 @@ class Tuning:
     rough, fine = 1e-3, 1e-4
     # The solutions kept times their clusters. With many clusters all are about equally good, and each is dear.
     kept_centres = 200
+    # Beyond so many clusters, the starts are fewer in proportion: they differ by a fraction of what relocation gains.
+    clusters_for_all_starts = 1_000
     # A runner-up is kept if, within three standard errors, it may be better by the first share of the inertia, and
     # its points' costs differ from a better solution's by the second share.
     worthwhile, alike = 5e-4, 0.2
@@ -78,7 +81,8 @@ def kmeans(
     n_clusters : int
         At most the number of distinct rows.
     starts, max_iterations, seed : int
-        The number of random starts, the most steps of one run, and the seed of the random choices.
+        The number of random starts, the most steps of one run, and the seed of the random choices. Beyond 1,000
+        clusters, the starts are fewer in proportion.
     sample_weight : array of shape (n,), optional
         How many features each row counts as. A row of weight 0 only takes the nearest centre.
     progress : callable, optional
@@ -119,6 +123,7 @@ def best_partition(
     """The one best solution. Its work takes the progress up to the share `until`."""
     if count in (1, len(points)):
         return lloyd(points, points.values[None, :count], 2)
+    starts = min(starts, math.ceil(starts * Tuning.clusters_for_all_starts / count))
     kept = int(np.clip(Tuning.kept_centres // count, 1, min(8, count + 1)))
     size = max(Tuning.sample_points, Tuning.sample_points_per_cluster * count, int(Tuning.sample_share * len(points)))
     points.work.begin(0.1 * until, len(points) * count)
