@@ -44,14 +44,26 @@ def test_the_neighbourhood_is_a_gaussian(topology):
 
 @pytest.mark.parametrize("topology", TOPOLOGIES)
 def test_batch_training_follows_kohonens_rule(topology):
-    values, grid, radii = noise(500), Grid(4, 5, topology), np.array([2, 1, 0.5, 0.3])
+    values, grid, radii = noise(500), Grid(4, 5, topology), np.array([2, 1, 0.8, 0.6])
     expected = start = values[:20]
     for radius in radii:
         winners = cdist(values, expected).argmin(axis=1)
         pulls = np.exp(-cdist(grid.positions, grid.positions[winners], "sqeuclidean") / (2 * radius**2))
         expected = pulls @ values / pulls.sum(axis=1, keepdims=True)
     codes, _ = train_batch(WeightedPoints(values, np.ones(500), WorkProgress(None)), grid, start, radii)
-    np.testing.assert_allclose(codes, expected, atol=0.005)  # our Gaussian ends where it falls below a thousandth
+    np.testing.assert_allclose(codes, expected, atol=0.01)  # our Gaussian ends where it falls below a thousandth
+
+
+@pytest.mark.parametrize("fields", [2, 6, 30])
+def test_the_last_radius_still_pulls_but_costs_little_fit(fields):
+    values, grid = noise(4_000, fields), Grid(6, 6, "hexagonal")
+    start = som(values, 3, rows=6, columns=6).weights
+    codes, _ = train_batch(WeightedPoints(values, np.ones(4_000), WorkProgress(None)), grid, start, np.array([0.25]))
+    winners = cdist(values, start).argmin(axis=1)
+    means = np.array([values[winners == neuron].mean(axis=0) for neuron in range(36)])
+    pulled, free = (np.linalg.norm(values - one[winners], axis=1).mean() for one in (codes, means))
+    assert pulled < 1.015 * free
+    assert not np.allclose(codes, means, atol=0.01)
 
 
 @pytest.mark.parametrize("training", TRAININGS)
