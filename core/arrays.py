@@ -66,6 +66,11 @@ def by_size(labels: Ints, ranks: Ints | None = None, weights: Floats | None = No
     return np.argsort(order)[places], old[order]
 
 
+def stable_order(labels: Ints) -> Ints:
+    """What a stable `argsort` gives for numbers from 0 to 2^31, several times as fast: values alone need sorting."""
+    return (np.sort(labels.astype(np.int64) << 32 | np.arange(len(labels))) & 0xFFFFFFFF).astype(np.intp, copy=False)
+
+
 def members(labels: Ints, count: int) -> list[Ints]:
     """The rows of each of `count` groups, in order."""
     return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels, minlength=count))[:-1])

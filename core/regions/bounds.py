@@ -72,8 +72,14 @@ def violations(sizes: Floats, bounds: Floats) -> Floats:
     return np.maximum(bounds[0] - sizes, 0) / units[0] + np.maximum(sizes - bounds[1], 0) / units[1]
 
 
+def unit_penalties(sizes: Floats, bounds: Floats) -> Floats:
+    """The penalties at a rate of 1. Large violations count for more, so sharing one is progress."""
+    shares = violations(sizes, bounds)
+    return shares * (1 + shares)
+
+
 def penalty(size: float, low: float, high: float) -> float:
-    """The penalty for one size at a rate of 1, at a twentieth of the cost of a call into numpy."""
+    """The same for one size, at a twentieth of the cost of a call into numpy."""
     if low <= size <= high:
         return 0.0
     share = (low - size) / (low or 1) if size < low else (size - high) / (high or 1)

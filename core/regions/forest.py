@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, stable_order
 from ..neighbours.spanning import spanning_forest
 from .budget import Budget
 from .partition import Partition
@@ -89,7 +89,7 @@ def _walk(tails: Ints, heads: Ints, budget: Budget) -> tuple[Ints, Ints, Ints]:
     """
     count, steps = len(tails), np.arange(2 * len(tails) + 1, dtype=np.int32)
     arcs, tails = steps[:-1], np.concatenate([tails, heads])
-    by_tail = np.sort(tails.astype(np.int64) << 32 | arcs).astype(np.int32)
+    by_tail = stable_order(tails)
     degrees = np.bincount(tails)
     stops = degrees.cumsum()
     after = np.empty_like(arcs)

@@ -11,15 +11,16 @@ other regions is many times its neck, the border with its own region, gets a fur
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, blocks, pair_keys, ranges
+from ..arrays import Floats, Ints, blocks, pair_keys, ranges, stable_order
+from ..pairwise import TILE_CELLS
 from . import tuning
-from .bounds import penalty
+from .bounds import penalty, unit_penalties
 from .budget import Budget
 from .forest import SpanningForest, earliest_links
 from .partition import Partition
@@ -59,6 +60,17 @@ class Moves:
     lasts: Ints
 
 
+class Candidates(NamedTuple):
+    """Moves, each with the one in return or else `NONE`, and their cost before penalties."""
+
+    outs: Ints
+    backs: Ints
+    sources: Ints
+    targets: Ints
+    costs: Floats
+    sizes: Floats  # a row for each total
+
+
 def shift_borders(partition: Partition, temperature: float, budget: Budget, swapping: bool = False) -> Partition:
     """The partition after one round. At a `temperature` of 1, the mean bonus is the typical cost of moving a node.
 
@@ -80,7 +92,7 @@ def shift_borders(partition: Partition, temperature: float, budget: Budget, swap
     forest = SpanningForest(partition, earliest_links(queue, nodes.tails[inner], nodes.heads[inner]), budget)
     moves = _find_moves(partition, forest, arcs, inner, offered_to, budget)
     candidates = _candidates(partition, moves, bonuses[forest.order[moves.starts]], swapping, budget)
-    taken = _take_in_turn(partition, moves, candidates)
+    taken = _take_in_turn(partition, moves, candidates, budget)
     lengths = moves.ends[taken] - moves.starts[taken]
     shifted = labels.copy()
     shifted[forest.order[ranges(moves.starts[taken], lengths)]] = moves.targets[taken].repeat(lengths)
@@ -118,9 +130,11 @@ def _find_moves(
     starts, targets = np.concatenate([tops, forks[is_new]]), np.concatenate([offered_to[tops], drawn[is_new]])
     ends, sources = forest.ends[starts], forest.regions[starts]
     # Sorted by target and position, the arcs from one branch to one region lie side by side.
-    keys = arcs.targets.astype(np.int64) << 32 | forest.positions[arcs.tails]
-    order = keys.argsort(kind="stable")
-    firsts, lasts = keys[order].searchsorted(targets.astype(np.int64) << 32 | np.array([starts, ends]))
+    positions = forest.positions[arcs.tails]
+    order = stable_order(positions)
+    order = order[stable_order(arcs.targets[order])]
+    keys = arcs.targets[order].astype(np.int64) << 32 | positions[order]
+    firsts, lasts = keys.searchsorted(targets.astype(np.int64) << 32 | np.array([starts, ends]))
     budget.report()
     moments, changes = forest.totals(nodes.moments, starts), np.zeros(len(starts))
     if partition.border_cost:
@@ -159,39 +173,45 @@ def _find_swaps(partition: Partition, moves: Moves, generator: np.random.Generat
     return outs[kept], backs[kept]
 
 
-def _candidates(
-    partition: Partition, moves: Moves, bonuses: Floats, swapping: bool, budget: Budget
-) -> Iterator[tuple[Any, ...]]:
-    """The moves and swaps that may pay, best first: the move, the one in return, the regions, the cost, the sizes."""
+def _candidates(partition: Partition, moves: Moves, bonuses: Floats, swapping: bool, budget: Budget) -> Candidates:
+    """The moves and swaps that may pay, best first."""
     outs, backs = np.arange(len(moves.starts)), np.full(len(moves.starts), NONE)
-    moments, sizes, changes = moves.moments, moves.sizes, moves.border_changes
     if swapping:
         given, got = _find_swaps(partition, moves, budget.random)
         outs, backs = np.concatenate([outs, given]), np.concatenate([backs, got])
-        moments, sizes = (np.hstack([own, own.take(given, 1) - own.take(got, 1)]) for own in (moments, sizes))
-        changes = np.concatenate([changes, changes[given] + changes[got]])
-    budget.report()
-    sources, targets = moves.sources[outs], moves.targets[outs]
-    costs = partition.transfer_squares(moments, sources, targets) + partition.border_cost * changes - bonuses[outs]
-    penalties = partition.transfer_penalties(sizes, sources, targets)
+
+    def net(amounts: Floats, rows: slice, combine: np.ufunc = np.subtract) -> Floats:
+        """What goes out less what comes back."""
+        going, swaps = amounts.take(outs[rows], axis=-1), slice(max(len(moves.starts) - rows.start, 0), None)
+        combine(going[..., swaps], amounts.take(backs[rows][swaps], axis=-1), out=going[..., swaps])
+        return going
+
+    everything = slice(0, len(outs))
+    sources, targets, sizes = moves.sources[outs], moves.targets[outs], net(moves.sizes, everything)
+    costs, penalties = partition.border_cost * net(moves.border_changes, everything, np.add), np.empty(len(outs))
+    for rows in blocks(len(outs), len(moves.moments), TILE_CELLS):
+        budget.report()
+        costs[rows] += partition.transfer_squares(net(moves.moments, rows), sources[rows], targets[rows])
+        penalties[rows] = partition.transfer_penalties(sizes[:, rows], sources[rows], targets[rows])
+    costs -= bonuses[outs]
     # A single move that the bounds forbid now may be allowed after another.
     kept = (costs + np.where(backs == NONE, np.minimum(penalties, 0), penalties) < -1e-9).nonzero()[0]
     kept = kept[ranking((costs + penalties)[kept])]
     budget.spent += len(kept) * bool(partition.limits)  # their penalties are worked out one by one
-    for rows in blocks(len(kept), 8):
-        budget.report()
-        yield from zip(*(column[kept[rows]].tolist() for column in (outs, backs, sources, targets, costs, sizes.T)))
+    return Candidates(outs[kept], backs[kept], sources[kept], targets[kept], costs[kept], sizes.take(kept, axis=1))
 
 
-def _take_in_turn(partition: Partition, moves: Moves, candidates: Iterator[tuple[Any, ...]]) -> Ints:
+def _take_in_turn(partition: Partition, moves: Moves, candidates: Candidates, budget: Budget) -> Ints:
     """The moves that are taken: no node moves twice, no contact moves, and each move pays after those before it.
 
     Since a branch's contacts stay where they are, it is connected to its new region and saves the border it counted on.
     """
     state, moved = bytearray(len(partition.nodes)), bytes([MOVED])
     room = (tuning.TURNOVER * partition.moments[0]).tolist()
-    rates, totals = partition.rates.tolist(), list(zip(partition.sizes.tolist(), *partition.bounds.tolist()))
-    totals = totals if partition.limits else []
+    rates, totals = partition.rates.tolist(), []
+    if partition.limits:
+        by_region = np.array([partition.sizes, unit_penalties(partition.sizes, partition.bounds), *partition.bounds])
+        totals = list(zip([row.data for row in candidates.sizes], *by_region.tolist()))
     # Python reads memory views faster than arrays.
     starts, ends, weights = moves.starts.data, moves.ends.data, moves.moments[0].data
     contacts, firsts, lasts = moves.contacts.data, moves.firsts.data, moves.lasts.data
@@ -208,19 +228,23 @@ def _take_in_turn(partition: Partition, moves: Moves, candidates: Iterator[tuple
         return True
 
     taken = []
-    for out, back, source, target, cost, sizes in candidates:
+    for turn, out, back, source, target, cost in zip(count(), *(column.data for column in candidates[:5])):
+        if not turn % 2**15:
+            budget.report()
         if room[source] < 0 or room[target] < 0 or state[starts[out]]:
             continue
-        for (held, low, high), size in zip(totals, sizes):
+        for sizes, held, paid, low, high in totals:
             # Both regions lie in one part of the map, so they have the same bounds.
-            least, most, giver, taker = low[source], high[source], held[source], held[target]
-            cost += rates[source] * (penalty(giver - size, least, most) - penalty(giver, least, most))
-            cost += rates[target] * (penalty(taker + size, least, most) - penalty(taker, least, most))
+            size, least, most = sizes[turn], low[source], high[source]
+            cost += rates[source] * (penalty(held[source] - size, least, most) - paid[source])
+            cost += rates[target] * (penalty(held[target] + size, least, most) - paid[target])
         if cost >= 0 or not is_free(out, back) or (back != NONE and not is_free(back, out)):
             continue
-        for (held, _, _), size in zip(totals, sizes):
-            held[source] -= size
-            held[target] += size
+        for sizes, held, paid, low, high in totals:
+            held[source] -= sizes[turn]
+            held[target] += sizes[turn]
+            paid[source] = penalty(held[source], low[source], high[source])
+            paid[target] = penalty(held[target], low[source], high[source])
         for move in (out,) if back == NONE else (out, back):
             state[starts[move] : ends[move]] = moved * (ends[move] - starts[move])
             for node in contacts[firsts[move] : lasts[move]]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from . import tuning
-from .bounds import Limits, violations
+from .bounds import Limits, unit_penalties, violations
 from .coarse import CoarseGraph, per_group
 from .sums import between_squares, sums_by_label, total
 
@@ -65,8 +65,12 @@ class Partition:
         return not self.violations.any()
 
     @cached_property
+    def between_squares(self) -> Floats:
+        return between_squares(self.moments)
+
+    @cached_property
     def within_squares(self) -> float:
-        return self.nodes.total_squares - total(between_squares(self.moments))
+        return self.nodes.total_squares - total(self.between_squares)
 
     @cached_property
     def border(self) -> float:
@@ -78,19 +82,26 @@ class Partition:
 
     @property
     def penalty(self) -> float:
-        return total(self.penalties(np.arange(len(self)), self.sizes))
+        return total(self.own_penalties)
+
+    @cached_property
+    def _unit_penalties(self) -> Floats:
+        return unit_penalties(self.sizes, self.bounds).sum(axis=0)
+
+    @property
+    def own_penalties(self) -> Floats:
+        return self.rates * self._unit_penalties
 
     def penalties(self, regions: Ints, sizes: Floats) -> Floats:
-        """What these regions would pay at these sizes. Large violations count for more, so sharing one is progress."""
-        shares = violations(sizes, self.bounds.take(regions, axis=2))
-        return self.rates[regions] * (shares * (1 + shares)).sum(axis=0)
+        """What these regions would pay at these sizes."""
+        return self.rates[regions] * unit_penalties(sizes, self.bounds.take(regions, axis=2)).sum(axis=0)
 
     def transfer_squares(self, moments: Floats, sources: Ints, targets: Ints) -> Floats:
         """The rise in the sum of squares if sets with these moments change regions, each on its own."""
         if self.class_means is not None:
             old, new = self.class_means.take(sources, axis=1), self.class_means.take(targets, axis=1)
             return ((new - old) * (moments[0] * (new + old) - 2 * moments[1:])).sum(axis=0)
-        before = between_squares(self.moments)
+        before = self.between_squares
         at_source = before[sources] - between_squares(self.moments.take(sources, axis=1) - moments)
         return at_source + before[targets] - between_squares(self.moments.take(targets, axis=1) + moments)
 
@@ -98,7 +109,7 @@ class Partition:
         """The rise in the penalties if sets with these sizes change regions, each on its own."""
         if not self.limits:
             return np.zeros(len(sources))
-        before = self.penalties(np.arange(len(self)), self.sizes)
+        before = self.own_penalties
         at_source = self.penalties(sources, self.sizes.take(sources, axis=1) - sizes) - before[sources]
         return at_source + (self.penalties(targets, self.sizes.take(targets, axis=1) + sizes) - before[targets])
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -70,7 +70,7 @@ def _pairs(partition: Partition) -> tuple[Ints, Ints, Floats]:
     costs = merge_costs(regions.moments.take(left, axis=1), regions.moments.take(right, axis=1))
     costs -= partition.border_cost * regions.borders
     if partition.limits:
-        own = partition.penalties(np.arange(len(partition)), regions.sizes)
+        own = partition.own_penalties
         dearer = np.where(partition.rates[left] > partition.rates[right], left, right)
         sizes = regions.sizes.take(left, axis=1) + regions.sizes.take(right, axis=1)
         costs += partition.penalties(dearer, sizes) - own[left] - own[right]
@@ -90,9 +90,9 @@ def merge_down(partition: Partition, count: int, budget: Budget) -> Partition:
         # Half at a time, since a merged region may well be part of the next cheapest pair.
         batch = (len(partition) - count + 1) // 2
         taken, busy = [], bytearray(len(partition))
-        pairs = list(enumerate(zip(left.tolist(), right.tolist(), part_of[left].tolist())))
+        columns = range(len(left)), left.data, right.data, part_of[left].data
         # Round a region with many enclaves the separate pairs run out, and one side may then merge again.
-        for busy_allowed, (pair, (one, other, part)) in product((0, 1), pairs):
+        for busy_allowed, pair, one, other, part in chain(zip(repeat(0), *columns), zip(repeat(1), *columns)):
             if busy[one] + busy[other] > busy_allowed or spare[part] <= 0 or not (due[part] or free > 0):
                 continue
             busy[one] = busy[other] = 1
