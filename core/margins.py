@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 
 from .arrays import Floats, Ints, blocks, members
 from .distances import Space
-from .neighbours.graph import Graph
+from .neighbours.graph import Graph, links
 from .progress import Progress, silent
 from .quality import relative_gap
 
@@ -35,6 +35,15 @@ def measure_margins(
     own = space.paired(space.points, representatives[labels])
     other = space.paired(space.points, representatives[runner_up])
     return Margins(own, runner_up, np.where(runner_up < 0, np.nan, relative_gap(own, other)))
+
+
+def share_nearer_across(space: Space, labels: Ints, representatives: Floats, graph: Graph) -> float:
+    """Of the features on a border, the share that are nearer to a region just across it than to their own."""
+    ends = np.array(links(graph))
+    ends = ends[:, labels[ends[0]] != labels[ends[1]]]
+    rows, across = ends.ravel(), ends[::-1].ravel()
+    own, other = (space.paired(space.points[rows], representatives[labels[each]]) for each in (rows, across))
+    return len(np.unique(rows[other < own])) / len(np.unique(rows)) if len(rows) else float("nan")
 
 
 def _nearest_other(space: Space, labels: Ints, representatives: Floats, progress: Progress) -> Ints:

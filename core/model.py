@@ -63,7 +63,6 @@ class Reading:
 
     missing: str = "mean"
     no_data: str = ""
-    decimal_mark: str = "automatic"
     crs: str = ""  # of the places, if location has a weight
 
 
@@ -140,7 +139,7 @@ class Model:
         ]
         nodes = [Neuron(int(label) + 1, point) for point, label in zip(*neurons)] if neurons else []
         model = cls("", list(map(ModelField, names)), classes, Reading(), preprocessor, nodes)
-        found = model._labels(space, report)
+        found = model.labels(space, report)
         if any(transform.kind == "ranks" for transform in preprocessor.transforms):
             model = model._with_fewer_ranks(table, places, found, report)
             space = model.preprocessor.transform(table, places)
@@ -155,13 +154,23 @@ class Model:
 
     def classify(self, values: ArrayLike, places: ArrayLike | None = None, progress: Progress | None = None) -> Classes:
         """Class values of shape (m, p), in the order of `fields`. NaN is missing, and is filled as it was before."""
-        return self.classify_points(self.preprocessor.transform(values, places), progress or silent)
-
-    def classify_points(self, space: Space, progress: Progress) -> Classes:
-        labels = self._labels(space, stage(progress, 0, 0.5))
+        space = self.preprocessor.transform(values, places)
+        labels = self.labels(space, stage(progress, 0, 0.5))
         margins = measure_margins(space, labels, self.centres, progress=stage(progress, 0.5))
-        radii = np.array([each.radius for each in self.classes])
-        return Classes(labels, margins, margins.own_distance > radii[labels] * (1 + 1e-9) + 1e-12)
+        return Classes(labels, margins, self.is_unusual(labels, margins.own_distance))
+
+    def labels(self, space: Space, progress: Progress) -> Ints:
+        """For points that the preprocessor has made, their places in `classes`."""
+        work = WorkProgress(progress)
+        work.begin(1.0, len(space) * len(self.neurons or self.classes) / 4)
+        if not self.neurons:
+            return nearest_prototypes(space, self.centres, work)
+        places = {each.number: place for place, each in enumerate(self.classes)}
+        winners = nearest_prototypes(space, np.array([neuron.point for neuron in self.neurons]), work)
+        return np.array([places[neuron.number] for neuron in self.neurons])[winners]
+
+    def is_unusual(self, labels: Ints, distances: Floats) -> Bools:
+        return distances > np.array([each.radius for each in self.classes])[labels] * (1 + 1e-9) + 1e-12
 
     def to_json(self) -> str:
         text = json.dumps({"format": FORMAT, "version": VERSION, **to_plain(self)}, ensure_ascii=False, indent=1)
@@ -203,15 +212,6 @@ class Model:
         except OSError as error:
             raise ClusteringError(f"The model {file} cannot be read: {error.strerror}. Check its path.") from error
 
-    def _labels(self, space: Space, progress: Progress) -> Ints:
-        work = WorkProgress(progress)
-        work.begin(1.0, len(space) * len(self.neurons or self.classes) / 4)
-        if not self.neurons:
-            return nearest_prototypes(space, self.centres, work)
-        places = {each.number: place for place, each in enumerate(self.classes)}
-        winners = nearest_prototypes(space, np.array([neuron.point for neuron in self.neurons]), work)
-        return np.array([places[neuron.number] for neuron in self.neurons])[winners]
-
     def _with_fewer_ranks(self, table: Floats, places: ArrayLike | None, labels: Ints, progress: Progress) -> Model:
         """Exact ranks would put every value into the file. Those of the features that would change class stay."""
         filled, is_exact = self.preprocessor.fill(table), np.zeros(len(table), bool)
@@ -219,7 +219,7 @@ class Model:
             pairs = zip(self.preprocessor.transforms, filled[is_exact].T)
             transforms = [transform.thinned(RANK_STEPS, kept) for transform, kept in pairs]
             model = replace(self, preprocessor=replace(self.preprocessor, transforms=transforms))
-            is_moved = model._labels(model.preprocessor.transform(table, places), progress) != labels
+            is_moved = model.labels(model.preprocessor.transform(table, places), progress) != labels
             if not is_moved.any():
                 return model
             is_exact |= is_moved
@@ -239,9 +239,5 @@ class Model:
             raise ValueError("a centre does not fit its fields")
         if not all(re.fullmatch("#[0-9a-fA-F]{6}", each.colour) for each in self.classes):
             raise ValueError("a colour is not written like #56b4e9")
-        if self.reading.missing not in MISSING_RULES or self.reading.decimal_mark not in (
-            "automatic",
-            "point",
-            "comma",
-        ):
+        if self.reading.missing not in MISSING_RULES:
             raise ValueError("it names an unknown way to read the values")

@@ -109,7 +109,7 @@ def fit_preprocessor(table: Table, method: Method, progress: Progress = silent) 
 def settle_gaps(table: Table, missing: str, warn: Warn) -> Table:
     """Leaves out the features that cannot be filled, or refuses them. The other gaps stay."""
     gaps, names = np.isnan(table.values()), np.array([variable.name for variable in table.variables])
-    is_blank: Bools = gaps.all(axis=1) & (missing == "estimate")
+    is_blank: Bools = (gaps.sum(axis=1) == len(names)) & (missing == "estimate")
     if is_blank.any():
         warn(f"Left out: {counted(int(is_blank.sum()), 'feature')} with no value in any field to estimate from.")
     for name, gap in zip(names, gaps.T & ~is_blank):

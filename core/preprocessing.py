@@ -164,7 +164,7 @@ class Preprocessor:
             raise ValueError("its lists do not have one entry for each field")
         if embedding.distance not in DISTANCES or any(transform.kind not in KINDS for transform in self.transforms):
             raise ValueError("it names an unknown distance or transform")
-        sizes = [self.spreads, self.field_weights, embedding.factors, *(each.unit for each in self.transforms)]
+        sizes = [self.spreads, self.field_weights, embedding.factors, np.array([each.unit for each in self.transforms])]
         if embedding.power < 1 or any(np.min(size) <= 0 for size in sizes):
             raise ValueError("a spread, weight or power is too small")
         if any((np.diff(each.quantiles) <= 0).any() for each in self.transforms):
@@ -173,7 +173,7 @@ class Preprocessor:
             self.fill(np.full((1, width), np.nan))
             self.scale(self.fills[None])
             space = embedding.space(np.arange(1.0, width + 1)[None]) if width > 1 else embedding.space(np.ones((1, 1)))
-            return self.locate(space, self.location and self.location.origin[None]).points.shape[1]
+            return self.locate(space, self.location.origin[None] if self.location else None).points.shape[1]
         except (ValueError, IndexError, TypeError) as error:
             raise ValueError("its parts do not fit together") from error
 

@@ -98,6 +98,25 @@ def choose_count(space: Space, counts: Sequence[int], labellings: Iterable[Ints]
     return counts[int(np.argmax(np.where(np.isnan(scores), -np.inf, scores)))]
 
 
+def worth_trying(counts: Sequence[int], shares: Sequence[float], scores: Sequence[float]) -> list[tuple[int, str]]:
+    """The counts that stand out, each once, from the variance that each explains and from its deciding index.
+
+    The reasons are "index" for the best score, "bend" for the point farthest above the chord of the curve, and "step"
+    for the others, by how much more the last cluster adds than the next.
+    """
+    xs, ys = np.array(counts, float), np.array(shares)
+    if xs[0] == 2:
+        xs, ys = np.append(1.0, xs), np.append(0.0, ys)
+    found = {counts[int(np.argmax(np.where(np.isnan(scores), -np.inf, scores)))]: "index"}
+    if len(xs) > 2:
+        gains, inner = np.diff(ys) / np.diff(xs), xs[1:-1].astype(int).tolist()
+        found.setdefault(inner[int(np.argmax((ys - np.interp(xs, xs[[0, -1]], ys[[0, -1]]))[1:-1]))], "bend")
+        drops = (gains[:-1] - gains[1:]) * xs[1:-1]
+        for position in np.argsort(-drops, kind="stable")[: np.count_nonzero(drops > 0)].tolist():
+            found.setdefault(inner[position], "step")
+    return list(found.items())
+
+
 def choose_cut(values: Floats, tree: Tree) -> int:
     """The best number of regions to cut a constrained tree into."""
     return Trials.of_tree(Space(values, weights=tree.weights), tree).best_count(contiguous=True)

@@ -1,7 +1,8 @@
 """Whether clusters are separate groups, or slices of one cloud.
 
 Any method cuts any data into clusters, and slices of a featureless cloud have a silhouette of up to 0.6 when there
-are few fields. So the silhouette is set against that of such a cloud with the same shape.
+are few fields. So the silhouette is set against that of such a cloud with the same shape. Slices are still useful types
+if the fields go together, which shows when k-means fits them better than it fits each field shuffled on its own.
 """
 
 from __future__ import annotations
@@ -12,45 +13,43 @@ import numpy as np
 
 from .arrays import Ints
 from .distances import Space
-from .neighbours.graph import Graph
 from .partitioning.kmeans import kmeans
-from .quality import principal_spreads, silhouette
-from .selection import MOST_CHOSEN
+from .progress import silent
+from .quality import explained, principal_spreads, sample_of, silhouette
+from .selection import MOST_CHOSEN, TRIAL_ROWS, fit_kmeans
 
 REFERENCES = 5
 REFERENCE_SIZE = 400
-DOMINANT_SHARE = 0.85
+# Of the odds, explained to unexplained. One shuffle differs from the next by less.
+ABOVE_SHUFFLED = 1.15
 
 
 @dataclass(frozen=True)
 class Structure:
     silhouette: float
     of_noise: float
-    largest_share: float
-
-    @property
-    def is_dominated(self) -> bool:
-        return self.largest_share >= DOMINANT_SHARE
+    fields_go_together: bool
 
     @property
     def strength(self) -> str:
-        """`weak`, `moderate` or `clear`. The bounds 0.25 and 0.5 are Kaufman and Rousseeuw's."""
+        """`none`, `continuum`, `moderate` or `clear`. The bounds 0.25 and 0.5 are Kaufman and Rousseeuw's."""
         if not self.silhouette > max(0.25, self.of_noise + 0.08):
-            return "weak"
+            return "continuum" if self.fields_go_together else "none"
         return "clear" if self.silhouette > 0.5 else "moderate"
 
 
-def assess(space: Space, labels: Ints, rivals: Graph | None = None) -> Structure:
-    """Judge two or more clusters. `rivals` says which regions touch: distant ones may look alike and still be real."""
-    space = replace(space, squared=False)
-    sizes = np.bincount(labels, space.weights)
+def assess(space: Space, labels: Ints) -> Structure:
+    """Judge two or more clusters."""
+    space, count = replace(space, squared=False), min(int(labels.max()) + 1, MOST_CHOSEN)
     spreads = principal_spreads(space)
     generator = np.random.default_rng(0)
     scores = []
     for _ in range(REFERENCES):
         cloud = generator.random((min(len(space), REFERENCE_SIZE), len(spreads))) * spreads / (spreads[0] or 1.0)
-        slices = (
-            kmeans(cloud, min(len(sizes), MOST_CHOSEN), starts=2).labels if spreads[0] else labels[: len(cloud)] * 0
-        )
+        slices = kmeans(cloud, count, starts=2).labels if spreads[0] else labels[: len(cloud)] * 0
         scores.append(silhouette(replace(space, points=cloud, weights=None), slices))
-    return Structure(silhouette(space, labels, rivals), max(scores), float(sizes.max() / sizes.sum()))
+    points = space.points[sample_of(space, TRIAL_ROWS)]
+    shuffled = np.column_stack([generator.permutation(column) for column in points.T])
+    real, by_chance = (explained(each, fit_kmeans(Space(each), count, silent)) for each in (points, shuffled))
+    go_together = points.shape[1] == 1 or real * (1 - by_chance) >= ABOVE_SHUFFLED * by_chance * (1 - real)
+    return Structure(silhouette(space, labels), max(scores), go_together)

@@ -10,8 +10,24 @@ def listed(names: list[str], most: int = 5) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
+def plural(noun: str) -> str:
+    if noun.endswith("ry"):
+        return noun[:-1] + "ies"
+    return noun + ("es" if noun.endswith(("s", "ch")) else "s")
+
+
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
+
+
+def joined(words: list[str], last: str = "and") -> str:
+    """As in a sentence: "a, b and c"."""
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def decimals(value: float, places: int = 2) -> str:
+    """Never "-0.00"."""
+    return f"{round(value, places) + 0.0:.{places}f}" if isfinite(value) else "none"
 
 
 def figure(value: float, spread: float = 0.0) -> str:

@@ -5,6 +5,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..algorithms.tools.applystyle import ApplyStyle
 from ..algorithms.tools.base import ICONS
+from ..algorithms.tools.classify import Classify
 from ..algorithms.tools.compare import Compare
 from ..algorithms.tools.cuttree import CutTree
 from ..algorithms.tools.divisive import Divisive
@@ -12,6 +13,7 @@ from ..algorithms.tools.hierarchical import Hierarchical
 from ..algorithms.tools.kmeans import KMeans
 from ..algorithms.tools.neighbours import Neighbours
 from ..algorithms.tools.pam import Pam
+from ..algorithms.tools.profile import Profile
 from ..algorithms.tools.regionalize import Regionalize
 from ..algorithms.tools.skater import Skater
 from ..algorithms.tools.smooth import Smooth
@@ -33,6 +35,8 @@ TOOLS = (
     Pam,
     Som,
     CutTree,
+    Classify,
+    Profile,
     Smooth,
     Compare,
     ApplyStyle,

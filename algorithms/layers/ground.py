@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 import struct
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -52,6 +53,17 @@ def ground_of(
         return Ground(unit)
     inverse.setBallparkTransformsAreAppropriate(True)
     return on_ellipsoid(unit, partial(_transform, inverse), period=_period(inverse))
+
+
+def metres_in(
+    xy: Floats, transform: QgsCoordinateTransform, context: QgsCoordinateTransformContext, dimensions: int
+) -> Floats:
+    """The places of these points as another layer had them: on the plane of its CRS, or from the Earth's centre."""
+    moved, numbers = _transform(transform, xy), np.arange(len(xy) + 1)
+    ground = ground_of(
+        transform.destinationCrs(), context, Shapes(len(xy), moved, numbers, numbers[:-1], 0 * numbers[1:])
+    )
+    return moved * ground.unit if dimensions == 2 else replace(ground, is_geographic=True).places(moved)
 
 
 def _transform(transform: QgsCoordinateTransform, xy: Floats) -> Floats:

@@ -6,6 +6,7 @@ from ...core.comparison import Comparison, compare_all
 from ...core.errors import ClusteringError
 from ..layers.columns import Column, label_column
 from ..layers.features import Features
+from ..layers.places import Places
 from ..layers.variables import read_categories
 from ..outputs.outputs import Outputs
 from ..report.comparison import Labelling, comparison_page
@@ -37,21 +38,28 @@ def compare_fields(
     matched = [label_column(f"MATCHED_{n}", classes, labels) for n, labels in enumerate(agreement.matched[1:], 2)]
     field = outputs.extend("OUTPUT", features, [Column("AGREEMENT", float, agreement.shares), *matched])[0]
     outputs.style("OUTPUT", agreement_style(Symbols(features.kind, len(features)), field, agreement.shares))
+    outputs.title = f"{features.layer_name}, {len(names)} clusterings compared"
     if can_report(outputs, reporter):
         reporter.stage("Writing the report", 1.0)
-        outputs.save("OUTPUT_REPORT", comparison_page(features, labellings, agreement, reporter.warnings, script).write)
+        places = Places(features, reporter.check_cancelled)
+        page = comparison_page(outputs.title, places, labellings, agreement, reporter.warnings, script)
+        outputs.save("OUTPUT_REPORT", page.write)
     return agreement.pairs[0, 1]
+
+
+def check_class_count(name: str, count: int) -> None:
+    if count > MAX_CLASSES:
+        raise ClusteringError(
+            f"The field “{name}” has {count:,} different values; the limit is {MAX_CLASSES:,}. "
+            "Choose a field of cluster numbers or names, not of ids or measurements."
+        )
 
 
 def _read_labelling(features: Features, name: str, reporter: Reporter) -> Labelling:
     labels, classes = read_categories(features, name)
     if not classes:
         raise ClusteringError(f"The field “{name}” has no values at all. Choose fields of cluster numbers or names.")
-    if len(classes) > MAX_CLASSES:
-        raise ClusteringError(
-            f"The field “{name}” has {len(classes):,} different values; the limit is {MAX_CLASSES:,}. "
-            "Choose fields of cluster numbers or names, not ids or measurements."
-        )
+    check_class_count(name, len(classes))
     if empty := int((labels < 0).sum()):
         reporter.warn(f"“{name}” is empty for {empty:,} of the features, which it is not compared on.")
-    return Labelling(name, labels, classes)
+    return Labelling(features.field(name).alias() or name, labels, classes)

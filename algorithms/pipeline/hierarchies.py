@@ -3,17 +3,26 @@
 from __future__ import annotations
 
 from ...core.arrays import Ints
+from ...core.chance import Refit
 from ...core.distances import Space
 from ...core.errors import ClusteringError
 from ...core.hierarchy.agglomerative import agglomerate
 from ...core.hierarchy.divisive import divide, divisive_coefficient
 from ...core.hierarchy.tree import Tree
+from ...core.neighbours.graph import Graph
 from ...core.progress import Progress
 from ...core.selection import Trials
 from ..results.clustering import Clustering
 from ..results.study import Study
 from ..settings import CutSettings, OutputSettings
 from .counting import check_count, chosen_count
+
+_COUNT_REASONS = {
+    "count": "",
+    "height": "the tree was cut at a height of {:g}",
+    "means": "the tree was cut wherever means differ by more than {:g}",
+    "depth": "the tree was cut {:g} levels from its top",
+}
 
 
 def check_cut(study: Study, cut: CutSettings, output: OutputSettings) -> None:
@@ -45,16 +54,30 @@ def cut_tree(study: Study, tree: Tree, linkage: str | None, cut: CutSettings) ->
     else:
         labels = tree.cut_at_depth(int(cut.threshold))
     study.reporter.idle("THRESHOLD" if cut.by == "count" else "CLUSTERS", "it is for another way to cut the tree")
+    reason = _COUNT_REASONS[cut.by].format(cut.threshold)
     if not linkage:
-        return Clustering(study, "Divisive clustering (DIANA)", labels, lambda: trials, tree)
+        method = "Divisive clustering (DIANA)"
+        return Clustering(study, method, labels, lambda: trials, tree, short_method="DIANA", count_reason=reason)
 
     free_linkage = "single" if linkage == "touching" else linkage  # without neighbours, all pairs touch
 
     def fit_freely(space: Space, count: int, progress: Progress) -> Ints:
         return agglomerate(space, free_linkage, progress=progress).cut(count)
 
+    def fit_again(space: Space, graph: Graph, count: int, progress: Progress) -> Ints:
+        return agglomerate(space, linkage, neighbours=graph, progress=progress).cut(count)
+
     names = {"ward": "Ward linkage", "touching": "linkage by touching pairs"}
     name, free_name = (names.get(key, f"{key} linkage") for key in (linkage, free_linkage))
-    method = f"{'Spatial hierarchical' if study.neighbourhood else 'Hierarchical'} clustering, {name}"
-    unconstrained = (free_name, fit_freely) if study.neighbourhood else None
-    return Clustering(study, method, labels, lambda: trials, tree, linkage, unconstrained=unconstrained)
+    return Clustering(
+        study,
+        f"{'Spatial hierarchical' if study.neighbourhood else 'Hierarchical'} clustering, {name}",
+        labels,
+        lambda: trials,
+        tree,
+        linkage,
+        short_method={"ward": "Ward", "touching": "touching pairs"}.get(linkage, name),
+        count_reason=reason,
+        unconstrained=(free_name, fit_freely) if study.neighbourhood else None,
+        refit=Refit(fit_again, shuffles=9) if study.neighbourhood else None,
+    )

@@ -26,20 +26,17 @@ def write_model(result: Clustering, outputs: Outputs) -> None:
         progress=progress,
     )
     has_crs = table.places is not None and is_known(crs) and study.places.ground.is_measurable
-    no_data = [*settings.cells.no_data, *["none"] * settings.cells.trusts_suspects]
     classes = zip(model.classes, result.names, result.legend.colours)
     model = replace(
         model,
         method=result.method,
         fields=[ModelField(study.features.field(each.name).name(), each.categories) for each in table.variables],
         classes=[replace(each, name=name, colour=colour) for each, name, colour in classes],
-        reading=Reading(
-            settings.method.missing, "; ".join(no_data), settings.cells.decimal_mark, crs.toWkt() if has_crs else ""
-        ),
+        reading=Reading(settings.method.missing, "; ".join(settings.cells.no_data), crs.toWkt() if has_crs else ""),
     )
     outputs.save("OUTPUT_MODEL", model.save)
     if result.tree is not None:
-        moved = int((model.classify_points(study.space, study.reporter.check_cancelled).labels != result.labels).sum())
+        moved = int((model.labels(study.space, study.reporter.check_cancelled) != result.labels).sum())
         study.reporter.log(
             f"The model gives a feature the class with the nearest mean. That would move {moved:,} of these "
             f"{len(study):,} features ({moved / len(study):.1%}) to another class."

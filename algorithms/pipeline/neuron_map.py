@@ -13,10 +13,11 @@ from ..layers.columns import Column
 from ..layers.features import POLYGONS
 from ..layers.neurons import border_sides, neuron_cells
 from ..outputs.outputs import Outputs
+from ..report.page import Findings
 from ..report.som import som_sections
 from ..results.clustering import Clustering
 from ..settings import OutputSettings
-from ..styles.clusters import Legend, neuron_style
+from ..styles.clusters import neuron_style
 from ..styles.measures import umatrix_style
 from ..styles.symbols import Symbols
 from .publishing import write_layers, write_report
@@ -34,7 +35,7 @@ def publish_som(result: Clustering, network: Som, settings: OutputSettings, outp
         f"{network.errors[0]:,.6g} and {network.errors[-1]:,.6g}. "
         f"Quantisation error {network.quantisation_error:.4g}{topographic}."
     )
-    write_report(result, settings, outputs, lambda: som_sections(result, network, weights))
+    write_report(result, settings, outputs, lambda base_map: Findings([], som_sections(result, network, weights)))
 
 
 def _neuron_columns(network: Som, neurons: Ints) -> list[Column]:
@@ -57,5 +58,5 @@ def _write_map(result: Clustering, network: Som, weights: Floats, outputs: Outpu
     no_crs = QgsCoordinateReferenceSystem()
     names = outputs.create("OUTPUT_MAP", QgsWkbTypes.Type.Polygon, no_crs, neuron_cells(grid), fields)
     symbols = Symbols(POLYGONS, len(grid), "neuron")
-    legend = Legend(symbols, network.neuron_classes, result.legend.values, result.legend.colours)
+    legend = replace(result.legend, symbols=symbols, labels=network.neuron_classes)
     outputs.style("OUTPUT_MAP", neuron_style(legend, names[0], names[2]), umatrix_style(symbols, names[1], u_matrix))

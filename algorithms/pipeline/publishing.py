@@ -12,7 +12,8 @@ from ..layers.columns import Column, from_one, label_column, spread
 from ..outputs.outputs import Outputs
 from ..packages import how_to_install, import_problem
 from ..report.clustering import clustering_page
-from ..report.page import Section
+from ..report.maps import BaseMap
+from ..report.page import Findings
 from ..reporter import Reporter
 from ..results.clustering import Clustering
 from ..settings import OutputSettings
@@ -36,20 +37,20 @@ def write_layers(
     settings: OutputSettings,
     outputs: Outputs,
     own_columns: Sequence[Column] = (),
-    first_style: Callable[[str, dict[str, str]], Style] | None = None,
+    restyle: Callable[[list[Style], str, dict[str, str]], list[Style]] = lambda styles, field, names: styles,
 ) -> None:
-    """`first_style` gets the name of the cluster field and those of the others, and goes before the usual styles."""
+    """`restyle` may add to the usual styles. It gets the name of the cluster field too, and those of the others."""
     features, legend = result.study.features, result.legend
     columns = _columns(result, settings, own_columns)
     values = {column.name: column.values for column in columns[1:]}
     cluster_field, *others = outputs.extend("OUTPUT", features, columns)
     names = dict(zip(values, others))
-    styles = [first_style(cluster_field, names)] if first_style else []
-    styles.append(cluster_style(legend, cluster_field, names.get("IS_MEDOID", "")))
+    styles = [cluster_style(legend, cluster_field, names.get("IS_MEDOID", ""))]
     if result.tree is not None:
         leaves = np.asarray(values["TREE_LEAF"])
         styles.append(hierarchy_style(legend, cluster_field, names["TREE_LEAF"], leaves, list(values["TREE_CODE"])))
-    outputs.style("OUTPUT", *styles)
+    outputs.style("OUTPUT", *restyle(styles, cluster_field, names))
+    outputs.title = result.title
     outputs.results.update(CLUSTER_COUNT=result.count, CLUSTER_FIELD=cluster_field)
     if result.study.table.variables:
         outputs.results["EXPLAINED"] = result.explained
@@ -71,13 +72,17 @@ def can_report(outputs: Outputs, reporter: Reporter) -> bool:
 
 
 def write_report(
-    result: Clustering, settings: OutputSettings, outputs: Outputs, own_sections: Callable[[], list[Section]] = list
+    result: Clustering,
+    settings: OutputSettings,
+    outputs: Outputs,
+    findings: Callable[[BaseMap], Findings] = lambda base_map: Findings(),
 ) -> None:
-    """Write the report, with the method's own sections, and end the log with a summary."""
+    """Write the report, with the method's own findings, and end the log with a summary."""
     reporter = result.study.reporter
     if can_report(outputs, reporter):
-        progress = reporter.stage("Writing the report", 1.0)
-        outputs.save("OUTPUT_REPORT", clustering_page(result, own_sections(), settings.script, progress).write)
+        base_map = BaseMap(result.study.places)
+        own, progress = findings(base_map), reporter.stage("Writing the report", 1.0)
+        outputs.save("OUTPUT_REPORT", clustering_page(result, base_map, own, settings.script, progress).write)
     log_summary(result, outputs)
 
 
@@ -89,7 +94,7 @@ def log_summary(result: Clustering, outputs: Outputs) -> None:
     fit = f" Variance explained: {result.explained:.1%}." if study.table.variables else ""
     left_out = f" Left out: {len(study.table.reasons):,}." if study.table.reasons else ""
     reporter.log(
-        f"{counted(result.count, 'cluster')} of {counted(len(study), study.features.kind)}, in the field "
+        f"{counted(result.count, result.noun)} of {counted(len(study), study.features.kind)}, in the field "
         f"{outputs.results['CLUSTER_FIELD']}. Sizes: {sizes}.{fit}{left_out}"
     )
 

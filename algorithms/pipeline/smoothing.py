@@ -8,9 +8,11 @@ from ...core.arrays import Ints
 from ...core.neighbours.graph import parts
 from ...core.neighbours.restrictions import within_districts
 from ...core.quality import explained
+from ...core.wording import figure
 from ..layers.columns import Column
 from ..outputs.outputs import Outputs
-from ..report.page import Section, TextTable
+from ..report.page import Findings, Section, Verdict
+from ..report.tables import Cell, TextTable, percent, whole
 from ..results.clustering import Clustering
 from ..settings import OutputSettings
 from .publishing import write_layers, write_report
@@ -28,17 +30,18 @@ def publish_smoothing(
         count, patches = parts(within_districts(study.graph, labels))
         fit = explained(study.prepared.scaled, labels, study.weights)
         rows.append(
-            [title, f"{len(np.unique(labels)):,}", f"{count:,}", f"{np.bincount(patches).min():,}", f"{fit:.1%}"]
+            [Cell(title), *map(whole, (len(np.unique(labels)), count, np.bincount(patches).min())), percent(fit)]
         )
-    summary = (
-        f"{int(changed.sum()):,} of the {len(study):,} features changed class. Patches went from {rows[0][2]} to "
-        f"{rows[1][2]}, and the variance explained from {rows[0][4]} to {rows[1][4]}."
-    )
-    study.reporter.log(summary)
-    if rows[0][1] != rows[1][1]:
-        study.reporter.warn(
-            f"Only {rows[1][1]} of the {rows[0][1]} classes are left. Lower the compactness to keep more."
-        )
-    header = ["", "Classes", "Patches", "Features in the smallest", "Variance explained"]
-    table = TextTable(header, [list(row) for row in rows])
-    write_report(result, settings, outputs, lambda: [Section("What smoothing changed", [summary, table])])
+    (_, *old), (_, *new) = ([cell.text for cell in row] for row in rows)
+    lead = f"{int(changed.sum()):,} of the {len(study):,} features changed class."
+    text = f"Patches went from {old[1]} to {new[1]}, and the variance explained from {old[3]} to {new[3]}."
+    if least := result.bounds[0]:
+        name, sizes = next(iter(result.size_fields.items()), ("", None))
+        unit, smallest = study.title_of(name) if name else "features", figure(np.bincount(patches, sizes).min(), 1)
+        text += f" The bound of at least {least:,.15g} {unit} is met: the smallest patch has {smallest}."
+    study.reporter.log(f"{lead} {text}")
+    if old[0] != new[0]:
+        study.reporter.warn(f"Only {new[0]} of the {old[0]} classes are left. Lower the compactness to keep more.")
+    table = TextTable(["", "Classes", "Patches", "Features in the smallest", "Variance explained"], rows)
+    section = Section("What smoothing changed", ["A patch is a connected set of features of one class.", table])
+    write_report(result, settings, outputs, lambda base_map: Findings([Verdict(lead, text)], [section]))

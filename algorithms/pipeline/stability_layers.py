@@ -17,7 +17,7 @@ from ..layers.borders import border_lines
 from ..layers.columns import Column, from_one
 from ..layers.features import LINES, NO_GEOMETRY, POLYGONS
 from ..outputs.outputs import Outputs
-from ..report.stability import stability_sections
+from ..report.stability import stability_findings
 from ..results.clustering import Clustering
 from ..results.neighbourhood import Neighbourhood
 from ..settings import OutputSettings
@@ -58,7 +58,11 @@ def publish_stability(result: Clustering, stability: Stability, settings: Output
     in_core[study.table.rows] = cores >= 0
     columns = [Column("STABILITY", float, stability.of_features), Column("CORE_ID", int, from_one(cores))]
     write_layers(
-        result, settings, outputs, columns, lambda field, names: core_style(legend, field, names["CORE_ID"], in_core)
+        result,
+        settings,
+        outputs,
+        columns,
+        lambda styles, field, names: [core_style(legend, field, names["CORE_ID"], in_core), *styles],
     )
     if "OUTPUT_CORES" in outputs:
         regions = np.zeros(cores.max() + 1, np.intp)
@@ -69,7 +73,7 @@ def publish_stability(result: Clustering, stability: Stability, settings: Output
         write_groups(study, core_legend, "CORE_ID", [region_column], outputs, "OUTPUT_CORES")
     if "OUTPUT_BORDERS" in outputs:
         _write_borders(result, stability, outputs)
-    write_report(result, settings, outputs, lambda: stability_sections(result, stability))
+    write_report(result, settings, outputs, partial(stability_findings, result, stability))
     study.reporter.log(
         f"{counted(len(stability.outcomes), 'variant')}. Mean stability: {stability.of_features.mean():.2f}. "
         f"{counted(int(cores.max()) + 1, 'stable core')}, with {(cores >= 0).mean():.0%} of the features."

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from html import escape
 from math import isfinite
+from textwrap import wrap
 from typing import Any
 
 from .page import Chart
 
-INK, GREY, GRID = "#33506b", "#8793a0", "#e9edf0"
+INK, GREY, GRID, MARK = "#33506b", "#8793a0", "#e9edf0", "#d55e00"
 
 
 def text(words: object, longest: int = 40) -> str:
@@ -26,7 +27,7 @@ def numbers(values: Iterable[Any]) -> list[float | None]:
 def chart(data: list[dict[str, Any]], height: int, x: dict[str, Any], y: dict[str, Any], **layout: object) -> Chart:
     def axis(own: dict[str, Any]) -> dict[str, Any]:
         title = {"text": own.get("title", ""), "standoff": 8}
-        return {"automargin": True, "gridcolor": GRID, "zerolinecolor": GREY, **own, "title": title}
+        return {"automargin": True, "fixedrange": True, "gridcolor": GRID, "zerolinecolor": GREY, **own, "title": title}
 
     look = {
         "height": height,
@@ -34,6 +35,7 @@ def chart(data: list[dict[str, Any]], height: int, x: dict[str, Any], y: dict[st
         "font": {"family": "system-ui, Segoe UI, Helvetica, Arial, sans-serif", "size": 12, "color": "#1f2933"},
         "showlegend": False,
         "hovermode": "closest",
+        "dragmode": False,
     }
     return Chart(data, {**look, "xaxis": axis(x), "yaxis": axis(y), **layout})
 
@@ -56,17 +58,31 @@ def bars(names: Sequence[object], values: Sequence[float], notes: list[str], col
         "hoverinfo": "none",
         "marker": {"color": colours},
     }
-    y = {**named_ticks(names), "autorange": "reversed", "showgrid": False, "ticks": "outside", "tickcolor": "#fff"}
-    return chart([trace], 70 + 22 * len(names), x, y, margin={"l": 10, "r": 70, "t": 6, "b": 10})
+    # Short lines leave room for the bars on a narrow screen.
+    lines = [wrap(str(name), 22, max_lines=2, placeholder="…") for name in names]
+    y = {**named_ticks(names), "ticktext": ["<br>".join(map(text, own)) for own in lines], "autorange": "reversed"}
+    y.update(showgrid=False, ticks="outside", tickcolor="#fff")
+    height = 70 + len(names) * (32 if max(map(len, lines)) > 1 else 22)
+    return chart([trace], height, {**x, "nticks": 6, "tickangle": 0}, y, margin={"l": 10, "r": 70, "t": 6, "b": 10})
 
 
-def curve(xs: Sequence[int], ys: Sequence[float], x_title: str, y_title: str, marked: int = 0, **y: object) -> Chart:
+def curve(
+    xs: Sequence[int],
+    ys: Sequence[float],
+    x_title: str,
+    y_title: str,
+    marked: tuple[int, float] | None = None,
+    **y: object,
+) -> Chart:
+    """A line, and a diamond at the `marked` point."""
     line = {"x": list(xs), "y": numbers(ys), "mode": "lines+markers", "line": {"color": INK}, "marker": {"size": 5}}
-    mark = {"type": "line", "x0": marked, "x1": marked, "yref": "paper", "y0": 0, "y1": 1}
-    shapes = [{**mark, "line": {"color": "#d55e00", "dash": "dot", "width": 1.5}}] if marked else []
+    traces, every = [line], [*xs, *(marked or ())[:1]]
+    if marked:
+        diamond = {"symbol": "diamond", "size": 13, "color": MARK}
+        traces.append({"x": [marked[0]], "y": numbers([marked[1]]), "mode": "markers", "marker": diamond})
     x: dict[str, Any] = {"title": x_title, "zeroline": False}
-    if xs[-1] - xs[0] < 8:
+    if max(every) - min(every) < 8:
         x["dtick"] = 1
-    elif marked and xs[-1] > 30 * xs[0]:
-        x.update(type="log", dtick="D2")
-    return chart([{**line, "hoverinfo": "x+y"}], 230, x, {"title": y_title, **y}, shapes=shapes)
+    elif marked and max(every) > 30 * min(every):
+        x.update(type="log", dtick="D2", tickangle=0)
+    return chart([{**trace, "hoverinfo": "x+y"} for trace in traces], 240, x, {"title": y_title, **y})

@@ -1,4 +1,4 @@
-"""The report of `compare`."""
+"""The report of `compare`. Every clustering is given in the numbers of the first."""
 
 from __future__ import annotations
 
@@ -6,16 +6,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.arrays import Ints
+from ...core.arrays import Ints, members
 from ...core.comparison import Agreement, Comparison
-from ...core.wording import counted, listed
-from ..layers.features import Features
-from ..styles.measures import AGREED, agreement_colours
+from ...core.wording import counted, decimals, listed, plural
+from ..layers.places import Places
+from ..styles.clusters import Legend
+from ..styles.measures import agreement_colours
+from ..styles.symbols import Symbols
 from . import charts
-from .maps import feature_map
-from .page import Card, Cell, Page, Section, TextTable, settings_section
+from .crosstab import crosstab
+from .maps import BaseMap
+from .names import FeatureNames
+from .page import Card, Page, Section, Verdict, settings_section
+from .tables import MOST_ROWS, Cell, Entry, TextTable, percent, whole
 
-MOST_CLASSES, MOST_TABLES, MOST_LISTED, MOST_PAIRS = 20, 8, 25, 45
+MOST_TABLES, MOST_PAIRS = 8, 45
+# Adjusted Rand indices.
+CLOSE, PARTIAL = 0.8, 0.5
+RAND_INDEX = "The adjusted Rand index is 1 for the same clusters and about 0 for agreement by chance."
 
 
 @dataclass(frozen=True)
@@ -26,110 +34,113 @@ class Labelling:
 
 
 def comparison_page(
-    features: Features, labellings: list[Labelling], agreement: Agreement, remarks: list[str], script: str
+    title: str, places: Places, labellings: list[Labelling], agreement: Agreement, remarks: list[str], script: str
 ) -> Page:
+    features, base_map = places.features, BaseMap(places)
     shares, (reference, *others) = agreement.shares, labellings
     known = ~np.isnan(shares)
-    levels = np.unique(np.append(shares[known], 1.0))
-    classes = np.where(known, np.searchsorted(levels, shares), -1)
-    colours = agreement_colours(len(levels))
+    levels = np.unique(np.append(shares[known], 1.0))[::-1]
+    titles = [
+        "all agree"
+        if level == 1
+        else "the two disagree"
+        if len(others) == 1
+        else f"{level:.0%} agree with {reference.name}"
+        for level in levels.tolist()
+    ]
+    labels = np.where(known, np.searchsorted(-levels, -shares), -1)
+    legend = Legend(Symbols(features.kind, len(features)), labels, titles, agreement_colours(len(levels))[::-1], "")
     cards = [
-        Card(
-            "All agree" if level == 1 else f"{level:.0%} agree",
-            colour,
-            f"on {counted(int((shares == level).sum()), features.kind)}.",
-        )
-        for level, colour in zip(levels.tolist()[::-1], colours[::-1])
+        Card(text[0].upper() + text[1:], colour, f"{counted(size, features.kind)}.")
+        for text, colour, size in zip(titles, legend.colours, legend.sizes)
     ]
     first = agreement.pairs[0, 1]
     figures = [
         (f"{(shares[known] == 1).mean():.1%}", "classed alike by all"),
         (f"{first.differing:,}", f"differ between {reference.name} and {others[0].name}"),
-        (f"{first.adjusted_rand:.3f}", "adjusted Rand index of those two"),
+        (decimals(first.adjusted_rand, 3), "adjusted Rand index of those two: 1 for the same clusters, 0 for chance"),
     ]
     sections = [_pairs_section(labellings, agreement)]
     sections += [
         _table_section(reference, other, agreement.pairs[0, index])
         for index, other in enumerate(others[:MOST_TABLES], 1)
     ]
+    if len(others) > MOST_TABLES:
+        remarks = [f"Only the first {MOST_TABLES} clusterings have a table against {reference.name}.", *remarks]
     if (shares < 1).any():
-        sections.append(_disputed_section(features, labellings, agreement))
-    sections.append(settings_section(remarks, script))
+        sections.append(_disputed_section(base_map.names, labellings, agreement))
     return Page(
-        f"{features.layer_name}: {len(labellings)} clusterings compared",
-        f"{listed([other.name for other in others], 8)} against {reference.name}, after the best matching of clusters.",
-        feature_map(features, classes, colours),
+        title,
+        f"{listed([other.name for other in others], 8)} against {reference.name}. Each cluster goes by the number of "
+        f"its best match in {reference.name}.",
+        [_verdict(labellings, agreement, features.kind)],
+        base_map.lookup(legend),
+        base_map.picture(legend),
         cards,
         figures,
-        [],
-        sections,
+        [*sections, settings_section(remarks, script)],
     )
+
+
+def _verdict(labellings: list[Labelling], agreement: Agreement, kind: str) -> Verdict:
+    (one, other), worst = min(agreement.pairs.items(), key=lambda item: item[1].adjusted_rand)
+    if not any(pair.differing for pair in agreement.pairs.values()):
+        return Verdict("The methods agree exactly.", "They differ at most in how they number the clusters.")
+    index = worst.adjusted_rand
+    text = (
+        f"{labellings[one].name} and {labellings[other].name}{', the least alike,' * (len(labellings) > 2)} differ on "
+        f"{worst.differing / worst.compared:.1%} of the {plural(kind)}."
+    )
+    if index >= CLOSE:
+        return Verdict("The methods agree closely.", text)
+    lead = "The methods partly disagree." if index >= PARTIAL else "The methods disagree."
+    return Verdict(lead, f"{text} Rely on a feature's cluster only where all agree.", True)
 
 
 def _pairs_section(labellings: list[Labelling], agreement: Agreement) -> Section:
     pairs = list(agreement.pairs.items())[:MOST_PAIRS]
     names = [f"{labellings[one].name} and {labellings[other].name}" for (one, other), _ in pairs]
-    rows: list[list[Cell | str]] = [
+    indices = [pair.adjusted_rand for _, pair in pairs]
+    notes = [decimals(index, 3) for index in indices]
+    rows: list[list[Entry]] = [
         [
             name,
-            f"{pair.compared:,}",
-            f"{pair.differing:,}",
-            f"{pair.differing / pair.compared:.1%}",
-            f"{pair.adjusted_rand:.3f}",
+            whole(pair.compared),
+            whole(pair.differing),
+            percent(pair.differing / pair.compared),
+            Cell(note, pair.adjusted_rand),
         ]
-        for name, (_, pair) in zip(names, pairs)
+        for name, note, (_, pair) in zip(names, notes, pairs)
     ]
-    indices = [pair.adjusted_rand for _, pair in pairs]
-    notes = [f"{index:.3f}" for index in indices]
-    return Section(
-        "Pair by pair",
-        [
-            "The adjusted Rand index is 1 for the same clusters and about 0 for agreement by chance.",
-            TextTable(["Pair", "Compared", "Differing", "Share", "Adjusted Rand index"], rows),
-            charts.bars(names, indices, notes, charts.INK, range=[min(0, *indices), 1], title="Adjusted Rand index"),
-        ],
-    )
+    note = f"The first {MOST_PAIRS} pairs are shown; the log has all." * (len(agreement.pairs) > MOST_PAIRS)
+    table = TextTable(["Pair", "Compared", "Differing", "Share", "Adjusted Rand index"], rows, note=note)
+    bars = charts.bars(names, indices, notes, charts.INK, range=[min(0, *indices), 1], title="Adjusted Rand index")
+    return Section("Pair by pair", [RAND_INDEX, table, bars])
 
 
 def _table_section(reference: Labelling, other: Labelling, pair: Comparison) -> Section:
-    largest = np.sort(np.argsort(-np.asarray(pair.table.sum(axis=1)).ravel(), kind="stable")[:MOST_CLASSES])
-    # Matched clusters come first and in the rows' order, so that agreement lies on the diagonal.
-    columns = np.argsort(
-        np.where(np.isin(pair.partners, largest), pair.partners, len(reference.classes)), kind="stable"
-    )
-    columns = columns[:MOST_CLASSES].tolist()
-    counts = pair.table[largest][:, columns].toarray().astype(int).tolist()
-    rows: list[list[Cell | str]] = [
-        [
-            reference.classes[row],
-            *(
-                Cell(f"{count:,}" if count else "", background=AGREED if pair.partners[column] == row else "")
-                for column, count in zip(columns, row_counts)
-            ),
-        ]
-        for row, row_counts in zip(largest.tolist(), counts)
+    unmatched = np.cumsum(pair.partners < 0).tolist()
+    columns = [
+        reference.classes[partner] if partner >= 0 else f"no match ({number})"
+        for partner, number in zip(pair.partners.tolist(), unmatched)
     ]
-    about = f"Features by {reference.name} (rows) and {other.name} (columns). Shaded cells are the matched clusters."
-    if max(pair.table.shape) > MOST_CLASSES:
-        about += f" The {MOST_CLASSES} largest clusters are shown."
-    header = [reference.name, *(other.classes[column] for column in columns)]
-    return Section(f"{other.name} against {reference.name}", [about, TextTable(header, rows)])
+    about = f"Features by {reference.name} (rows) and {other.name} (columns). Those in the shaded cells agree."
+    table = crosstab(reference.name, reference.classes, columns, pair.table, pair.partners)
+    return Section(f"{other.name} against {reference.name}", [about, table])
 
 
-def _disputed_section(features: Features, labellings: list[Labelling], agreement: Agreement) -> Section:
-    shares = agreement.shares
-    disputed = np.flatnonzero(shares < 1)
-    rows: list[list[Cell | str]] = [
-        [
-            features.label(row),
-            *(labellings[0].classes[labels[row]] if labels[row] >= 0 else "no match" for labels in agreement.matched),
-        ]
-        for row in disputed[np.argsort(shares[disputed], kind="stable")][:MOST_LISTED].tolist()
-    ]
-    about = (
-        f"{len(rows)} of the {counted(len(disputed), 'feature')} on which the clusterings differ, the most disputed "
-        f"first. All clusters are given by their match in {labellings[0].name}."
+def _disputed_section(names: FeatureNames, labellings: list[Labelling], agreement: Agreement) -> Section:
+    """Features that are disputed in the same way are one row, so that no order among them is made up."""
+    disputed, classes = np.flatnonzero(agreement.shares < 1), [*labellings[0].classes, "no match"]
+    ways, kinds, sizes = np.unique(
+        np.array(agreement.matched).T[disputed], axis=0, return_inverse=True, return_counts=True
     )
-    return Section(
-        "Where they disagree", [about, TextTable(["Feature", *(labelling.name for labelling in labellings)], rows)]
-    )
+    groups, rows = members(kinds.ravel(), len(ways)), []
+    for way in np.argsort(-sizes, kind="stable")[:MOST_ROWS].tolist():
+        examples = ", ".join(names.first(disputed[groups[way]], 5)) + ", …" * bool(sizes[way] > 5)
+        cells: list[Entry] = [examples, *(classes[label] for label in ways[way].tolist()), whole(sizes[way])]
+        rows.append(cells)
+    about = f"The {counted(len(disputed), 'feature')} on which they differ, by the way in which they do."
+    note = f"The {MOST_ROWS} commonest of {len(ways):,} ways are listed." * (len(ways) > MOST_ROWS)
+    table = TextTable(["Features", *(labelling.name for labelling in labellings), "Count"], rows, note=note)
+    return Section("Where they disagree", [about, table])

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ...core.arrays import Floats, Ints
 from ...core.hierarchy.tree import Tree
+from ...core.wording import counted
 from ..results.clustering import Clustering
 from . import charts
+from .names import FeatureNames
 from .page import Chart, Section
 
-WHOLE_TREE, FEWEST_MERGES, MOST_MERGES = 100, 60, 300
-CUT_COLOUR = "#d55e00"
+WHOLE_TREE, FEWEST_MERGES, MOST_MERGES = 68, 60, 300
+# In pixels, so that the names of the tips do not print over each other.
+TIP_WIDTH, AXIS_WIDTH = 13, 70
 
 
-def dendrogram_section(result: Clustering, tree: Tree) -> Section:
+def dendrogram_section(result: Clustering, tree: Tree, names: FeatureNames) -> Section:
     undone = result.count - tree.n_parts
     shown = len(tree.merges)
     if tree.n_leaves > WHOLE_TREE:
@@ -27,18 +31,18 @@ def dendrogram_section(result: Clustering, tree: Tree) -> Section:
     heights = np.concatenate([np.zeros(crown.n_leaves), crown.heights])
     cut = _cut_height(tree, result)
 
-    about = "Each fork is a merge, at the lexical distance between its two sides."
+    about = "Each fork is a merge. Its height is the lexical distance between its sides: how much their values differ."
     if shown < len(tree.merges):
         about += f" The last {shown} merges are drawn; a tip stands for a whole branch."
     if (clusters >= 0).any():
-        about += " A diamond marks where a cluster is cut off."
+        about += f" A diamond marks where a {result.noun} is cut off."
     if undone > shown:
         about += " The cut lies below most of the merges that are drawn."
     if (heights[crown.parents] < heights).any():
         about += " A branch that runs downward is a merge that came later than a higher one; the cut follows the order."
     if tree.n_parts > 1:
         about += f" The {tree.n_parts:,} detached parts never join; small ones may not be drawn."
-    return Section("The tree", [about, _chart(result, crown, tips, clusters, heights, cut)])
+    return Section("The tree", [about, _chart(result, crown, tips, clusters, heights, cut, names)])
 
 
 def _clusters_of_nodes(crown: Tree, tips: Ints, labels: Ints) -> Ints:
@@ -63,7 +67,9 @@ def _cut_height(tree: Tree, result: Clustering) -> float | None:
     return float(below + above) / 2 if below < above else None
 
 
-def _chart(result: Clustering, crown: Tree, tips: Ints, clusters: Ints, heights: Floats, cut: float | None) -> Chart:
+def _chart(
+    result: Clustering, crown: Tree, tips: Ints, clusters: Ints, heights: Floats, cut: float | None, names: FeatureNames
+) -> Chart:
     drawn = np.argsort(crown.starts[: crown.n_leaves])
     if crown.n_leaves > WHOLE_TREE:
         drawn = drawn[crown.parents[drawn] != drawn]
@@ -102,9 +108,10 @@ def _chart(result: Clustering, crown: Tree, tips: Ints, clusters: Ints, heights:
     ]
     data.append(_marks(marks, result))
     level = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": cut, "y1": cut, "layer": "below"}
-    shapes = [] if cut is None else [{**level, "line": {"color": CUT_COLOUR, "dash": "dot", "width": 1.5}}]
-    x = {**_tip_names(result, tips, drawn), "showgrid": False, "range": [-1, len(drawn)]}
-    return charts.chart(data, 460, x, {"title": "Height", "rangemode": "tozero", "zeroline": False}, shapes=shapes)
+    shapes = [] if cut is None else [{**level, "line": {"color": charts.MARK, "dash": "dot", "width": 1.5}}]
+    x = {**_tip_names(result, tips, drawn, names), "showgrid": False, "range": [-1, len(drawn)]}
+    chart = charts.chart(data, 460, x, {"title": "Height", "rangemode": "tozero", "zeroline": False}, shapes=shapes)
+    return replace(chart, least_width=AXIS_WIDTH + TIP_WIDTH * min(len(drawn), WHOLE_TREE))
 
 
 def _marks(marks: list[tuple[Any, Any, Any]], result: Clustering) -> dict[str, Any]:
@@ -126,14 +133,11 @@ def _marks(marks: list[tuple[Any, Any, Any]], result: Clustering) -> dict[str, A
     }
 
 
-def _tip_names(result: Clustering, tips: Ints, drawn: Ints) -> dict[str, Any]:
+def _tip_names(result: Clustering, tips: Ints, drawn: Ints, names: FeatureNames) -> dict[str, Any]:
     if len(drawn) > WHOLE_TREE:
         return {"showticklabels": False, "zeroline": False}
     study, sizes = result.study, np.bincount(tips)
     member = np.zeros(len(sizes), np.intp)
     member[tips] = study.table.rows
-    names = [
-        study.features.label(member[tip]) if sizes[tip] == 1 else f"{sizes[tip]:,} {study.features.kind}s"
-        for tip in drawn.tolist()
-    ]
-    return {**charts.named_ticks(names, 22), "tickangle": -90, "tickfont": {"size": 11 if len(drawn) <= 65 else 8}}
+    texts = [names.of(member[tip]) if sizes[tip] == 1 else counted(sizes[tip], study.features.kind) for tip in drawn]
+    return {**charts.named_ticks(texts, 22), "tickangle": -90, "tickfont": {"size": 10}}

@@ -1,155 +1,191 @@
-"""Maps as PNG pictures, whose size does not grow with the layer. Safe to draw on a worker thread."""
+"""The report's maps. Each is a picture, which map.js replaces by a drawing that zooms. Their size is bounded."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+import json
+import zlib
+from base64 import b64encode
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from qgis.core import QgsGeometry, QgsRectangle
-from qgis.PyQt.QtCore import QBuffer, QIODevice, QPointF, Qt
-from qgis.PyQt.QtGui import QBrush, QColor, QImage, QPainter, QPen, QTransform
 
-from ...core.arrays import Floats, Ints, sample_rows
-from ...core.progress import Tick
-from ..layers.features import LINES, NO_GEOMETRY, POINTS, PROGRESS_EVERY, Features
-from ..styles.clusters import MOST_ENTRIES
-from ..styles.symbols import CROWDED, LEFT_OUT_GREY, Symbols
-from .page import Picture
+from ...core.arrays import Floats, Ints, offsets, sample_rows
+from ...core.geometry.shapes import Shapes
+from ...core.geometry.wkb import LINE, POINT, POLYGON
+from ...core.wording import counted, plural
+from ..layers.features import NO_GEOMETRY, POINTS
+from ..layers.places import Places
+from ..styles.clusters import Legend
+from ..styles.symbols import CROWDED, LEFT_OUT_GREY, Symbols, mixed
+from .badges import place_badges
+from .names import FeatureNames
+from .page import Lookup, Picture
+from .raster import NOTHING, as_png, edges_of, rasterise
 
-# Past this many features most are smaller than a pixel, and a sample of them is drawn as dots.
-MOST_DRAWN = 120_000
-MARGIN = 8
-PIXELS_PER_MM = 4.5
+# Past this many features, the maps and the search hold a sample of them, drawn as dots.
+MOST_FEATURES = 120_000
+# Vertices are snapped to the finest grid that leaves about so many.
+MOST_VERTICES = 1_000_000
+LONGER_SIDE, MARGIN, PIXELS_PER_MM = 1000, 28, 4.5
+# The finest grid has so many cells in a pixel, and its coordinates fit 16 bits.
+CELLS_PER_PIXEL = 64
+MOST_BADGES, MOST_LEGEND_ENTRIES = 30, 40
 
 
 @dataclass
-class Canvas:
-    image: QImage
-    transform: QTransform
+class BaseMap:
+    """What all maps of one report share."""
 
-    @classmethod
-    def fitting(cls, extent: QgsRectangle, longest_side: int, in_degrees: bool = False) -> Canvas:
-        stretch = max(float(np.cos(np.radians(extent.center().y()))), 0.1) if in_degrees else 1.0
-        width, height = extent.width() * stretch, extent.height()
-        scale = (longest_side - 2 * MARGIN) / (max(width, height) or 1.0)
-        pixels = [max(round(side * scale) + 2 * MARGIN, longest_side // 10) for side in (width, height)]
-        image = QImage(*pixels, QImage.Format.Format_RGB32)
-        image.fill(QColor("white"))
-        transform = QTransform().translate(pixels[0] / 2, pixels[1] / 2).scale(scale * stretch, -scale)
-        return cls(image, transform.translate(-extent.center().x(), -extent.center().y()))
+    places: Places
 
-    @contextmanager
-    def _painter(self) -> Iterator[QPainter]:
-        painter = QPainter(self.image)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        try:
-            yield painter
-        finally:
-            painter.end()
+    @cached_property
+    def names(self) -> FeatureNames:
+        return FeatureNames(self.places.features)
 
-    def shapes(self, drawn: Iterable[tuple[QgsGeometry, str]], line_width: float, outlined: bool, tick: Tick) -> None:
-        """Geometries with their colours; "" is hatched, for a feature that is left out."""
-        looks: dict[str, tuple[QPen, QBrush]] = {}
-        with self._painter() as painter:
-            for done, (geometry, colour) in enumerate(drawn):
-                if colour not in looks:
-                    fill = QColor(colour or LEFT_OUT_GREY)
-                    pattern = Qt.BrushStyle.SolidPattern if colour else Qt.BrushStyle.DiagCrossPattern
-                    looks[colour] = _pen(fill.darker(135) if outlined else fill, line_width), QBrush(fill, pattern)
-                painter.setPen(looks[colour][0])
-                painter.setBrush(looks[colour][1])
-                # Moving the geometry and not the painter keeps pens and hatching in pixels.
-                on_canvas = QgsGeometry(geometry)
-                on_canvas.transform(self.transform)
-                on_canvas.draw(painter)
-                if done % PROGRESS_EVERY == 0:
-                    tick()
+    @cached_property
+    def rows(self) -> Ints:
+        """The features that can be looked up."""
+        return sample_rows(len(self.places.features), MOST_FEATURES)
 
-    def dots(self, places: Iterable[tuple[QPointF, str]], diameter: float) -> None:
-        pens: dict[str, QPen] = {}
-        with self._painter() as painter:
-            for place, colour in places:
-                if colour not in pens:
-                    pens[colour] = _pen(QColor(colour or LEFT_OUT_GREY), diameter if colour else diameter / 2)
-                painter.setPen(pens[colour])
-                painter.drawPoint(self.transform.map(place))
-
-    def strokes(self, starts: Floats, ends: Floats, width: float, colour: str = "#000000") -> None:
-        with self._painter() as painter:
-            painter.setPen(_pen(QColor(colour), width))
-            for start, end in zip(starts.tolist(), ends.tolist()):
-                painter.drawLine(self.transform.map(QPointF(*start)), self.transform.map(QPointF(*end)))
-
-    def label(self, text: str, x: float, y: float) -> tuple[str, float, float]:
-        pixel = self.transform.map(QPointF(x, y))
-        return text, 100 * pixel.x() / self.image.width(), 100 * pixel.y() / self.image.height()
-
-    def png(self) -> str:
-        buffer = QBuffer()
-        buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-        self.image.save(buffer, "PNG", 60)
-        return buffer.data().toBase64().data().decode("ascii")
-
-
-def _draw_features(features: Features, classes: Ints, colours: Sequence[str]) -> Canvas | None:
-    """Each feature in the colour of its class; class -1 is left out."""
-    if features.kind == NO_GEOMETRY:
-        return None
-    rows = sample_rows(len(features), MOST_DRAWN)
-    if features.kind == POINTS and len(colours) > MOST_ENTRIES:
-        rows = rows[np.argsort(-classes[rows], kind="stable")]  # the large clusters lie on top
-    palette = [*colours, ""]
-    drawn, boxes = [], []
-    for row, geometry in features.geometries(rows):
-        if (box := geometry.boundingBox()).isFinite():
-            drawn.append((geometry, palette[classes[row]]))
-            boxes.append((box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()))
-    if not drawn:
-        return None
-    corners = np.array(boxes)
-    extent = QgsRectangle(*corners[:, :2].min(axis=0).tolist(), *corners[:, 2:].max(axis=0).tolist())
-    in_degrees = features.crs.isGeographic() and np.abs(corners[:, 1]).max() <= 90
-    canvas = Canvas.fitting(extent, 1100, in_degrees)
-    if features.kind == POINTS or len(rows) < len(features):
-        middles = ((corners[:, :2] + corners[:, 2:]) / 2).tolist()
-        diameter = PIXELS_PER_MM * Symbols(POINTS, len(drawn)).point_size * (1 if features.kind == POINTS else 2)
-        canvas.dots(((QPointF(*middle), colour) for middle, (_, colour) in zip(middles, drawn)), diameter)
-    else:
-        is_line = features.kind == LINES
-        canvas.shapes(
-            drawn,
-            3.0 if is_line and len(drawn) <= CROWDED else 1.0,
-            not is_line and len(drawn) <= CROWDED,
-            features.tick,
+    def lookup(self, legend: Legend) -> Lookup:
+        features, drawing = self.places.features, self._drawing
+        remark = "" if self.names.field else "To search by name, run the tool with “Field that names the features”. "
+        if len(self.rows) < len(features):
+            remark += f"Map and search hold a sample of {MOST_FEATURES:,} {plural(features.kind)}; the layer has all."
+        field = self.names.field and (features.field(self.names.field).alias() or self.names.field)
+        return Lookup(
+            f"Find {plural(features.kind)} by {field or 'id'}",
+            remark,
+            _packed_json({"noun": plural(features.kind), "names": self.names.of_all(self.rows.tolist())}),
+            self.packed_classes(legend),
+            drawing.packed() if drawing else None,
         )
-    return canvas
+
+    def packed_classes(self, legend: Legend) -> str:
+        """The class of each of `rows`, and the colours and titles of the classes that occur there."""
+        present, classes = np.unique(legend.labels[self.rows], return_inverse=True)
+        looks = [
+            (legend.colours[label], f"{legend.noun} {legend.title(label)}".strip())
+            if label >= 0
+            else (LEFT_OUT_GREY, "left out")
+            for label in present.tolist()
+        ]
+        return _packed_json({"looks": looks, "classes": classes.tolist()})
+
+    def picture(self, legend: Legend, caption: str = "", is_numbered: bool = False) -> Picture | None:
+        if (drawing := self._drawing) is None:
+            return None
+        self.places.tick(0.0)
+        labels, count = legend.labels[self.rows], len(legend.values)
+        colours = [*legend.colours, LEFT_OUT_GREY, "#ffffff"]
+        image = np.append(np.where(labels < 0, count, labels), count + 1)[drawing.image]
+        texts = [str(value) for value in legend.values[: MOST_BADGES * is_numbered]]
+        is_drawn, spots = drawing.shapes.usable, drawing.spots()
+        badges = (
+            place_badges(texts, colours, image, spots, labels[is_drawn]) if 0 < max(map(len, ["", *texts])) <= 3 else []
+        )
+        if len(labels) <= CROWDED and drawing.shapes.dimension == POLYGON:
+            image = image + len(colours) * (edges_of(drawing.image) & (drawing.image != NOTHING))
+            colours += [mixed(colour, "#000000", 0.25) for colour in colours]
+        if badges and count > MOST_BADGES:
+            caption += f" The first {MOST_BADGES} {plural(legend.noun)} are numbered."
+        if (labels < 0).any():
+            caption += " Features in grey are left out."
+        png, classes = as_png(image, colours), self.packed_classes(legend)
+        return Picture(png, drawing.size, caption.strip(), badges, legend_entries(legend), classes=classes)
+
+    @cached_property
+    def _drawing(self) -> _Drawing | None:
+        places, features = self.places, self.places.features
+        if features.kind == NO_GEOMETRY or not (is_located := places.located[self.rows]).any():
+            return None
+        shapes = places.of(self.rows[is_located])
+        radius = PIXELS_PER_MM * Symbols(POINTS, len(shapes)).point_size / 2
+        if len(self.rows) < len(features) and shapes.dimension != POINT:
+            numbers = np.arange(len(shapes) + 1)
+            shapes = Shapes(len(shapes), shapes.find_anchors(places.tick), numbers, numbers[:-1], 0 * numbers[1:])
+            radius *= 2
+        elif shapes.dimension != POINT:
+            radius = 1.5 if shapes.dimension == LINE and len(shapes) <= CROWDED else 0.7
+        shapes = replace(shapes, count=len(self.rows), ring_features=np.flatnonzero(is_located)[shapes.ring_features])
+        xy, size = in_pixels(shapes.xy, LONGER_SIDE, MARGIN, features.crs.isGeographic())
+        shapes = _snapped(replace(shapes, xy=xy))
+        places.tick(0.0)
+        return _Drawing(shapes, size, radius, rasterise(shapes, size, radius))
 
 
-def feature_map(
-    features: Features, classes: Ints, colours: Sequence[str], caption: str = "", numbers: Sequence[object] = ()
-) -> Picture | None:
-    """The first classes carry their `numbers`, on the member nearest to their middle."""
-    canvas = _draw_features(features, classes, colours)
-    if canvas is None:
-        return None
-    labels = []
-    for label, number in enumerate(numbers):
-        rows = np.flatnonzero(classes == label)
-        sample = features.geometries(rows[sample_rows(len(rows), 300)])
-        geometries = [geometry for _, geometry in sample if geometry.boundingBox().isFinite()]
-        if geometries:
-            centres = np.array([list(geometry.boundingBox().center()) for geometry in geometries])
-            central = geometries[int(np.hypot(*(centres - np.median(centres, axis=0)).T).argmin())]
-            point = (central.pointOnSurface() or central).boundingBox().center()
-            labels.append(canvas.label(str(number), point.x(), point.y()))
-    if len(features) > MOST_DRAWN:
-        caption += f" A sample of {MOST_DRAWN:,} features is drawn."
-    if (classes < 0).any():
-        caption += " Features in grey are left out."
-    return Picture(canvas.png(), caption, labels)
+@dataclass(frozen=True)
+class _Drawing:
+    shapes: Shapes  # in pixels, one feature for each of the base map's rows
+    size: tuple[int, int]
+    radius: float  # of a point, or half the width of a line
+    image: Ints
+
+    def spots(self) -> Floats:
+        """The mean vertex of each feature that is drawn."""
+        starts = self.shapes.vertex_starts
+        return (
+            np.add.reduceat(self.shapes.xy, starts[:-1][self.shapes.usable]) / np.diff(starts)[self.shapes.usable, None]
+        )
+
+    def packed(self) -> dict[str, object]:
+        shapes = self.shapes
+        cells = np.round(shapes.xy * CELLS_PER_PIXEL).astype(np.intp)
+        rings = [np.diff(shapes.feature_starts), np.diff(shapes.ring_starts), shapes.ring_dimensions]
+        return {
+            "cellsPerPixel": CELLS_PER_PIXEL,
+            "radius": self.radius,
+            "rings": _packed(np.concatenate(rings).astype("<u4").tobytes()),
+            # Steps from vertex to vertex are small numbers, which pack well. They wrap round at 16 bits.
+            "steps": _packed(np.diff(cells, axis=0, prepend=0).astype("<u2").tobytes()),
+        }
 
 
-def _pen(colour: QColor, width: float) -> QPen:
-    return QPen(colour, width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin)
+def legend_entries(legend: Legend) -> list[tuple[str, str]]:
+    sizes, noun = legend.sizes, legend.symbols.noun
+    entries = [
+        (legend.colours[label], f"{legend.title(label)} ({counted(size, noun)})")
+        for label, size in enumerate(sizes[:MOST_LEGEND_ENTRIES])
+    ]
+    if further := len(sizes) - len(entries):
+        entries.append(("#ffffff", f"and {further:,} more, in other colours"))
+    if left_out := int((legend.labels < 0).sum()):
+        entries.append((LEFT_OUT_GREY, f"left out ({counted(left_out, noun)})"))
+    return entries
+
+
+def in_pixels(xy: Floats, longer_side: int, margin: int, in_degrees: bool = False) -> tuple[Floats, tuple[int, int]]:
+    """The points in an image that just holds them, and its width and height."""
+    low, high = (np.array([extreme(axis) for axis in xy.T]) for extreme in (np.min, np.max))
+    middle = (low + high) / 2
+    stretch = max(float(np.cos(np.radians(middle[1]))), 0.1) if in_degrees and abs(middle[1]) <= 90 else 1.0
+    spans = (high - low) * [stretch, 1]
+    scale = (longer_side - 2 * margin) / (spans.max() or 1.0)
+    size = np.maximum(np.round(spans * scale) + 2 * margin, longer_side // 4).astype(int)
+    return (xy - middle) * [scale * stretch, -scale] + size / 2, (int(size[0]), int(size[1]))
+
+
+def _snapped(shapes: Shapes) -> Shapes:
+    """On a grid, without the vertices that fall on the one before. Neighbours still share their borders."""
+    sample = sample_rows(len(shapes.xy) - 1, 20_000)
+    tails, heads, cells = shapes.xy[sample], shapes.xy[sample + 1], float(CELLS_PER_PIXEL)
+    while (np.round(tails * cells) != np.round(heads * cells)).any(axis=1).sum() * len(shapes.xy) > MOST_VERTICES * len(
+        sample
+    ):
+        cells /= 2
+        if cells <= 1:
+            break
+    xy, starts = np.round(shapes.xy * cells), shapes.ring_starts[:-1]
+    is_kept = np.append(True, np.diff(xy[:, 0]).astype(bool) | np.diff(xy[:, 1]).astype(bool))
+    is_kept[starts] = True
+    sizes = np.add.reduceat(is_kept.astype(np.intp), starts)
+    return replace(shapes, xy=xy[is_kept] / cells, ring_starts=offsets(sizes))
+
+
+def _packed(data: bytes) -> str:
+    return b64encode(zlib.compress(data, 1)).decode("ascii")
+
+
+def _packed_json(content: object) -> str:
+    return _packed(json.dumps(content, separators=(",", ":")).encode("ascii"))

@@ -2,30 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from configparser import ConfigParser
 from dataclasses import dataclass, field
+from datetime import date
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy
+import scipy
+from qgis.core import Qgis
 
 from ..packages import how_to_install, import_problem
-
-
-@dataclass(frozen=True)
-class Cell:
-    text: str
-    swatch: str = ""  # a colour to show before the text
-    background: str = ""
-
-
-@dataclass(frozen=True)
-class TextTable:
-    """A table. The first `text_columns` are set left, and the rest, being numbers, right."""
-
-    header: list[str]
-    rows: list[list[Cell | str]]
-    text_columns: int = 1
-    folded_as: str = ""  # if set, the table is hidden behind these words
-    kind: str = "table"
+from .badges import Badge
+from .tables import TextTable
 
 
 @dataclass(frozen=True)
@@ -34,24 +25,28 @@ class Chart:
 
     data: list[dict[str, Any]]
     layout: dict[str, Any]
+    least_width: int = 0  # in pixels; on a narrower screen it scrolls sideways
     kind: str = "chart"
 
 
 @dataclass(frozen=True)
 class Picture:
     png: str  # base64
+    size: tuple[int, int]
     caption: str
-    labels: list[tuple[str, float, float]] = field(default_factory=list)  # text, and % from the left and the top
+    badges: Sequence[Badge] = ()
+    legend: Sequence[tuple[str, str]] = ()  # colour and text
     ramp: tuple[str, list[str], str] | None = None  # lowest value, colours, highest value
+    classes: str = ""  # for a map of the features, which can then be zoomed: see `BaseMap.packed_classes`
     kind: str = "picture"
 
 
 @dataclass(frozen=True)
 class Row:
-    """Blocks side by side, wrapping after `columns`."""
+    """Blocks side by side, as many as fit with this width in pixels."""
 
-    blocks: list[Chart | Picture]
-    columns: int
+    blocks: Sequence[Chart | Picture]
+    least_width: int
     kind: str = "row"
 
 
@@ -64,28 +59,53 @@ class Code:
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: list[str | TextTable | Chart | Picture | Row | Code]
+    blocks: Sequence[str | TextTable | Chart | Picture | Row | Code | None]
 
 
 def settings_section(remarks: list[str], script: str) -> Section:
     return Section("Settings", [*remarks, "This call repeats the run in the QGIS Python console.", Code(script)])
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(NamedTuple):
     title: str
     colour: str
     text: str
+
+
+class Verdict(NamedTuple):
+    lead: str
+    text: str
+    is_caution: bool = False
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What one tool adds to the report of a clustering. Both come before the usual ones."""
+
+    verdicts: list[Verdict] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """The features, packed for the search box and for the maps that zoom."""
+
+    prompt: str
+    remark: str
+    names: str
+    classes: str
+    geometry: dict[str, Any] | None
 
 
 @dataclass(frozen=True)
 class Page:
     title: str
     subtitle: str
+    verdicts: list[Verdict]
+    lookup: Lookup
     map: Picture | None
     cards: list[Card]
     figures: list[tuple[str, str]]  # value and meaning
-    verdicts: list[tuple[bool, str]]  # whether it is a caution, and the text
     sections: list[Section]
 
     def write(self, path: Path) -> None:
@@ -99,5 +119,14 @@ class Page:
             lstrip_blocks=True,
         )
         plotly = "" if import_problem("plotly.offline") else import_module("plotly.offline").get_plotlyjs()
-        html = templates.get_template("page.html").render(page=self, plotly=plotly, advice=how_to_install("plotly"))
-        path.write_text(html, encoding="utf-8")
+        given = {"page": self, "plotly": plotly, "advice": how_to_install("plotly"), "origin": _origin()}
+        path.write_text(templates.get_template("page.html").render(given), encoding="utf-8")
+
+
+def _origin() -> str:
+    metadata = ConfigParser()
+    metadata.read(Path(__file__).resolve().parents[2] / "metadata.txt", encoding="utf-8")
+    return (
+        f"Made on {date.today().isoformat()} with Spatial Clustering {metadata['general']['version']}, "
+        f"QGIS {Qgis.version().partition('-')[0]}, numpy {numpy.__version__} and SciPy {scipy.__version__}."
+    )

@@ -4,56 +4,53 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core.wording import counted, figure
+from ...core.wording import counted, figure, joined, plural
 from ..results.clustering import Clustering
 from .clustering import closing_sections
-from .maps import feature_map
-from .page import Card, Page, Section
-from .profiles import MOST_CARDS, MOST_ROWS, cluster_tables
+from .maps import BaseMap
+from .page import Card, Page, Section, Verdict
+from .profiles import MOST_CARDS, further_card
 from .shapes import shape_sections
-
-MOST_NUMBERED = 30
+from .tables import MOST_ROWS, Cell, Entry, cluster_table, number
 
 
 def territories_page(result: Clustering, imbalance: float, script: str) -> Page:
-    features, legend = result.study.features, result.legend
-    totals = result.totals or {f"{features.kind}s": result.sizes.astype(float)}
+    study, legend = result.study, result.legend
+    features, base_map = study.features, BaseMap(study.places)
+    totals = {study.title_of(name): sums for name, sums in result.totals.items()}
+    totals = totals or {plural(features.kind): result.sizes.astype(float)}
     deviations = {name: sums / sums.mean() - 1 for name, sums in totals.items()}
     cards = [
         Card(
-            f"{legend.values[label]}, {result.names[label]}:",
+            f"Territory {legend.title(label)}",
             legend.colours[label],
             "; ".join(f"{figure(sums[label], 1)} {name}" for name, sums in totals.items()) + ".",
         )
         for label in range(min(result.count, MOST_CARDS))
     ]
-    if result.count > MOST_CARDS:
-        where = (
-            "are in the tables below."
-            if result.count <= MOST_ROWS
-            else f"follow, up to number {MOST_ROWS}. The dissolved layer has all."
-        )
-        cards.append(Card(f"{result.count - MOST_CARDS:,} more", "#d9dee3", where))
     figures = [(f"{len(result.labels):,}", f"of {counted(len(features), features.kind)} placed")]
-    columns = {}
+    columns: dict[str, list[Entry]] = {}
     for name, sums in totals.items():
         figures.append((figure(float(sums.mean())), f"{name} in a territory, on average"))
         figures.append((f"{np.abs(deviations[name]).max():.1%}", "at most above or below that"))
-        columns[name.capitalize() if not result.totals else name] = [figure(total, 1) for total in sums.tolist()]
-        columns[f"Against the mean of {name}"] = [f"{round(share, 3) + 0:+.1%}" for share in deviations[name].tolist()]
-    met = (
-        f"Every territory is within the {imbalance:g}% that was allowed." if imbalance else "As even as could be made."
-    )
+        shares = deviations[name][:MOST_ROWS].tolist()
+        columns[name if result.totals else name.capitalize()] = [
+            number(total, 1) for total in sums[:MOST_ROWS].tolist()
+        ]
+        columns[f"Against the mean of {name}"] = [Cell(f"{round(share, 3) + 0:+.1%}", share) for share in shares]
+    worst = f"The farthest is {max(np.abs(shares).max() for shares in deviations.values()):.1%} from it."
+    if imbalance:
+        verdict = Verdict("The balance is met.", f"Each territory was to be within {imbalance:g}% of the mean. {worst}")
+    else:
+        verdict = Verdict("The territories are as even as could be made.", f"Each was to have the mean. {worst}")
+    balance = Section("Balance", [cluster_table(legend, columns.items())])
     return Page(
-        f"{features.layer_name}: {result.count:,} territor{'y' if result.count == 1 else 'ies'}",
-        f"Compact, connected zones of equal {' and '.join(result.totals) or 'count'}, from location alone.",
-        feature_map(features, legend.labels, legend.colours, numbers=legend.values[:MOST_NUMBERED]),
-        cards,
+        result.title,
+        f"Compact, connected territories with equal totals of {joined(list(totals))}, from location alone.",
+        [verdict],
+        base_map.lookup(legend),
+        base_map.picture(legend, is_numbered=True),
+        cards + further_card(result),
         figures,
-        [],
-        [
-            Section("Balance", [met, *cluster_tables(result, columns.items())]),
-            *shape_sections(result),
-            *closing_sections(result, script),
-        ],
+        [balance, *shape_sections(result), *closing_sections(result, base_map.names, script)],
     )

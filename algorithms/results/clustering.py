@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,17 +11,22 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import Floats, Ints, by_size, group_means
+from ...core.chance import Refit
 from ...core.colours import cluster_colours
 from ...core.hierarchy.tree import Tree
 from ...core.margins import Margins, measure_margins
 from ...core.naming import names_by_place, names_by_values
 from ...core.neighbours.graph import Graph, between_groups
 from ...core.profiles import FieldProfile, field_profile
-from ...core.quality import explained
+from ...core.quality import explained, pseudo_f, silhouette
 from ...core.selection import Fit, Trials
+from ...core.wording import counted
 from ..styles.clusters import Legend
 from ..styles.symbols import Symbols
 from .study import Study
+
+# The end of the name of a layer that one of our tools has made.
+_RUN_SUFFIX = re.compile(r", [^,]+, [\d,]+ (cluster|region|class|territor|group)\w*(: [^:,]+)?$")
 
 
 @dataclass
@@ -31,12 +37,17 @@ class Clustering:
     trials: Callable[[], Trials] | None = None  # the same method at other numbers of clusters
     tree: Tree | None = None
     linkage: str | None = None
+    short_method: str = ""  # for the names of layers, if `method` is too long
+    own_noun: str = ""  # if its clusters are neither clusters nor regions to the user
+    count_reason: str = ""  # why there are so many, if the user neither gave the number nor left it open
     medoids: Ints | None = None
     centres: Floats | None = None  # the representatives, if they are not the medoids or the means
     neurons: tuple[Floats, Ints] | None = None  # of a self-organising map: their points and their labels
     # For regions: the name of the same method without the constraint, and that method.
     unconstrained: tuple[str, Fit] | None = None
+    refit: Refit | None = None  # for regions: the same method, to try on shuffled values
     size_fields: dict[str, Floats] = field(default_factory=dict)  # each feature's size, by the field's name
+    bounds: tuple[float, float] = (0.0, 0.0)  # the least and the greatest size that was asked for; 0 for none
     classes: Sequence[Any] | None = None  # the number or name of each label, if clusters are not to be numbered by size
     given_names: Sequence[str] | None = None
     given_colours: Sequence[str] | None = None
@@ -69,6 +80,17 @@ class Clustering:
     @property
     def count(self) -> int:
         return len(self.sizes)
+
+    @property
+    def noun(self) -> str:
+        """What legend, log and report call one of its clusters."""
+        return self.own_noun or ("region" if self.study.neighbourhood and self.is_connected else "cluster")
+
+    @property
+    def title(self) -> str:
+        """Such as "tracts, Ward, 8 regions"."""
+        method = (self.short_method or self.method).replace(",", "")
+        return f"{_RUN_SUFFIX.sub('', self.study.features.layer_name)}, {method}, {counted(self.count, self.noun)}"
 
     @cached_property
     def totals(self) -> dict[str, Floats]:
@@ -111,6 +133,14 @@ class Clustering:
         return explained(self.study.prepared.scaled, self.labels, self.study.weights)
 
     @cached_property
+    def pseudo_f(self) -> float:
+        return pseudo_f(self.study.space.points, self.labels, self.study.weights)
+
+    @cached_property
+    def silhouette(self) -> float:
+        return silhouette(self.study.prepared.field_space, self.labels)
+
+    @cached_property
     def names(self) -> Sequence[str]:
         """A short name for each cluster, from the fields' aliases or, without fields, from where it lies."""
         study, variables = self.study, self.study.table.variables
@@ -124,4 +154,5 @@ class Clustering:
         labels = np.full(len(features), -1)
         labels[self.study.table.rows] = self.labels
         colours = self.given_colours or cluster_colours(self.count, self.touching)
-        return Legend(Symbols(features.kind, len(features)), labels, self.classes or range(1, self.count + 1), colours)
+        values = self.classes or range(1, self.count + 1)
+        return Legend(Symbols(features.kind, len(features)), labels, values, colours, self.noun, self.names)

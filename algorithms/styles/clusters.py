@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from qgis.core import QgsCategorizedSymbolRenderer, QgsExpression, QgsRendererCategory, QgsSymbolLayer
 
-from ...core.arrays import Floats, Ints
-from ...core.wording import counted
+from ...core.arrays import Bools, Floats, Ints
+from ...core.wording import counted, plural
 from ..layers.features import POINTS
 from .style import Style
 from .symbols import Symbols, class_border, mixed
@@ -32,6 +32,10 @@ class Legend:
     values: Sequence[Any]
     colours: Sequence[str]
     noun: str = "cluster"
+    names: Sequence[str] = ()
+
+    def title(self, label: int) -> str:
+        return f"{self.values[label]}: {self.names[label]}" if self.names else str(self.values[label])
 
     @property
     def sizes(self) -> list[int]:
@@ -48,7 +52,7 @@ class Legend:
         """The entries for the clusters from `start` on, and for the features that are left out."""
         sizes = self.sizes
         entries = [
-            self.entry(self.values[label], self.colours[label], str(self.values[label]), sizes[label])
+            self.entry(self.values[label], self.colours[label], self.title(label), sizes[label])
             for label in range(start, self.own_entries)
         ]
         by_colour = defaultdict(list)
@@ -138,23 +142,35 @@ def _shared_start(one: str, other: str) -> str:
     return "".join(digit for digit, _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other)))
 
 
-def core_style(legend: Legend, field: str, core_field: str, in_core: Any) -> Style:
-    """Stable cores in their region's colour, and the rest of each region in a pale tint of it."""
-    cluster, core = QgsExpression.quotedColumnRef(field), QgsExpression.quotedColumnRef(core_field)
-    core_sizes = np.bincount(legend.labels[in_core & (legend.labels >= 0)], minlength=len(legend.values)).tolist()
+def core_style(legend: Legend, field: str, core_field: str, in_core: Bools) -> Style:
+    test = f"{QgsExpression.quotedColumnRef(core_field)} IS NOT NULL"
+    return Style("Stability", _partly_pale(legend, field, test, in_core, ("core", "unstable")))
+
+
+def change_style(legend: Legend, field: str, changed_field: str, is_changed: Bools) -> Style:
+    test = f"{QgsExpression.quotedColumnRef(changed_field)} = 1"
+    return Style("Changes", _partly_pale(legend, field, test, is_changed, ("changed", "unchanged")))
+
+
+def _partly_pale(
+    legend: Legend, field: str, test: str, passes: Bools, words: tuple[str, str]
+) -> QgsCategorizedSymbolRenderer:
+    """The features that pass the test in their cluster's colour, and the others in a pale tint of it."""
+    cluster, (full, other) = QgsExpression.quotedColumnRef(field), words
+    full_sizes = np.bincount(legend.labels[passes & (legend.labels >= 0)], minlength=len(legend.values)).tolist()
     named = min(len(legend.values), MOST_SHADED)
     entries = []
-    for value, colour, size, core_size in zip(legend.values[:named], legend.colours, legend.sizes, core_sizes):
-        if core_size:
-            entries.append(legend.entry(value, colour, f"{value}: core", core_size))
-        if core_size < size:
-            entries.append(legend.entry(f"{value} unstable", pale(colour), f"{value}: unstable", size - core_size))
+    for value, colour, size, full_size in zip(legend.values[:named], legend.colours, legend.sizes, full_sizes):
+        if full_size:
+            entries.append(legend.entry(value, colour, f"{value}: {full}", full_size))
+        if full_size < size:
+            entries.append(legend.entry(f"{value} {other}", pale(colour), f"{value}: {other}", size - full_size))
     if len(legend.values) > named:
-        others = [f"{value} unstable" for value in legend.values[named:]]
-        size = sum(legend.sizes[named:]) - sum(core_sizes[named:])
-        entries.append(legend.entry(others, "#eeeeee", "Further regions: unstable", size))
-    expression = f"if({core} IS NULL, {cluster} || ' unstable', {cluster})"
-    return Style("Stability", QgsCategorizedSymbolRenderer(expression, entries + legend.entries(named)))
+        others = [f"{value} {other}" for value in legend.values[named:]]
+        size = sum(legend.sizes[named:]) - sum(full_sizes[named:])
+        entries.append(legend.entry(others, "#eeeeee", f"Further {plural(legend.noun)}: {other}", size))
+    expression = f"if({test}, {cluster}, {cluster} || ' {other}')"
+    return QgsCategorizedSymbolRenderer(expression, entries + legend.entries(named))
 
 
 def pale(colour: str) -> str:

@@ -95,6 +95,7 @@ class KMeans(Tool):
         )
         if not fit.converged:
             reporter.warn(f"K-means had not settled after {given[MAX_ITERATIONS]:,} iterations. Allow more iterations.")
-        pipeline.publish(
-            pipeline.Clustering(study, "K-means", fit.labels, lambda: trials, centres=fit.centres), output, outputs
+        result = pipeline.Clustering(
+            study, "K-means", fit.labels, lambda: trials, short_method="k-means", centres=fit.centres
         )
+        pipeline.publish(result, output, outputs)

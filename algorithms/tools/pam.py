@@ -75,5 +75,7 @@ class Pam(Tool):
         count = pipeline.chosen_count(study, given[CLUSTERS], trials)
         fit = pam(study.space, count, progress=reporter.stage("Clustering", 0.5))
         reporter.log(f"Sum of the distances to the medoids: {fit.loss:,.7g}.")
-        result = pipeline.Clustering(study, "K-medoids (PAM)", fit.labels, lambda: trials, medoids=fit.medoids)
+        result = pipeline.Clustering(
+            study, "K-medoids (PAM)", fit.labels, lambda: trials, short_method="PAM", medoids=fit.medoids
+        )
         pipeline.publish(result, output, outputs)

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cache
 from typing import TYPE_CHECKING
 
-from ... import core
 from ...core.errors import ClusteringError
 from ..parameters.arguments import Arguments
 from ..parameters.kinds import Number
@@ -89,7 +87,6 @@ class Regionalize(Tool):
     checks = (value_settings, check_bounds, neighbour_settings, output_settings)
 
     def work(self, given: Arguments, outputs: Outputs, reporter: Reporter) -> None:
-        from ...core.selection import Trials, fit_kmeans
         from .. import pipeline
 
         size_field, bounds, output = given[SIZE_FIELD], (given[MIN_SIZE], given[MAX_SIZE]), output_settings(given)
@@ -98,27 +95,5 @@ class Regionalize(Tool):
         )
         pipeline.check_count(study, given[REGIONS], output)
         sizes = pipeline.read_sizes(study, [size_field])
-        # With bounds the tree waits, so that bounds that cannot be met are refused at once.
-        ward_tree = cache(lambda: pipeline.grow_tree(study, "ward", 0.1))
-        source = "cuts of the Ward tree, before borders move and without size bounds"
-        trials = cache(lambda: Trials.of_tree(study.space, ward_tree(), source))
-        count = given[REGIONS] if any(bounds) else pipeline.chosen_count(study, given[REGIONS], trials())
-        tree, progress = None if any(bounds) else ward_tree(), reporter.stage("Moving borders", 0.6)
-        with study.naming_features():
-            regions = core.regionalize(
-                study.space.points,
-                study.graph,
-                count,
-                sizes.get(size_field),
-                *bounds,
-                given[SEED],
-                compactness=given[COMPACTNESS],
-                border_lengths=study.border_lengths(of_cells_too=True),
-                sample_weight=study.weights,
-                progress=progress,
-                tree=tree,
-            )
-        result = pipeline.Clustering(
-            study, "Regionalization", regions.labels, trials, unconstrained=("k-means", fit_kmeans), size_fields=sizes
-        )
+        result = pipeline.search_regions(study, given[REGIONS], sizes, bounds, given[COMPACTNESS], given[SEED])
         pipeline.publish(result, output, outputs)

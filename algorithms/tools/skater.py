@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import TYPE_CHECKING
 
 from ...core.choices import SKATER_METHODS
@@ -69,10 +68,6 @@ class Skater(Tool):
     checks = (value_settings, neighbour_settings, output_settings)
 
     def work(self, given: Arguments, outputs: Outputs, reporter: Reporter) -> None:
-        import numpy as np
-
-        from ...core.selection import Trials, candidate_counts, fit_kmeans
-        from ...core.spanning_regions import spanning_tree
         from .. import pipeline
 
         size_field, output = given[SIZE_FIELD], output_settings(given)
@@ -80,27 +75,6 @@ class Skater(Tool):
             input_layer(given), value_settings(given), reporter, neighbour_settings(given), [size_field]
         )
         pipeline.check_count(study, given[CLUSTERS], output)
-        sizes, progress = pipeline.read_sizes(study, [size_field]), reporter.stage("Building the spanning tree", 0.4)
-        with study.naming_features():
-            tree = spanning_tree(
-                study.space, study.graph, given[METHOD], sizes.get(size_field), given[MIN_SIZE], progress
-            )
-        usual = candidate_counts(len(study), len(tree.regions))
-
-        @cache
-        def trials() -> Trials:
-            most = tree.cut_up_to(usual[-1], reporter.check_cancelled)
-            counts, rows = range(min(usual[0], most), most + 1), np.arange(len(study))
-            return Trials(study.space, rows, counts, lambda _, *cut: tree.labels(*cut), "cuts of the same tree")
-
-        count = given[CLUSTERS] or pipeline.chosen_count(study, 0, trials())
-        labels = tree.labels(count, reporter.stage("Cutting the tree", 0.2))
-        result = pipeline.Clustering(
-            study,
-            SKATER_METHODS[given[METHOD]],
-            labels,
-            trials,
-            unconstrained=("k-means", fit_kmeans),
-            size_fields=sizes,
-        )
+        sizes = pipeline.read_sizes(study, [size_field])
+        result = pipeline.cut_spanning_tree(study, given[METHOD], given[CLUSTERS], sizes, given[MIN_SIZE])
         pipeline.publish(result, output, outputs)

@@ -96,6 +96,14 @@ class Smooth(Tool):
                 progress=reporter.stage("Smoothing", 0.6),
             ).labels
         result = pipeline.Clustering(
-            study, f"Classes of {group_field}, smoothed", after, size_fields=sizes, classes=classes, is_connected=False
+            study,
+            f"Classes of {study.title_of(group_field)}, smoothed",
+            after,
+            short_method="smoothed",
+            own_noun="class",
+            size_fields=sizes,
+            bounds=(given[LEAST_PATCH], 0.0),
+            classes=classes,
+            is_connected=False,
         )
         pipeline.publish_smoothing(result, before, after, output_settings(given), outputs)

@@ -137,5 +137,7 @@ class Som(Tool):
         )
         method = f"Self-organising map, {MODEL.options[given[MODEL]].lower()}"
         neurons = network.weights, network.neuron_classes
-        result = pipeline.Clustering(study, method, network.labels, lambda: trials, neurons=neurons)
+        result = pipeline.Clustering(
+            study, method, network.labels, lambda: trials, short_method="SOM", own_noun="class", neurons=neurons
+        )
         pipeline.publish_som(result, network, output, outputs)

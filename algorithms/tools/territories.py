@@ -136,6 +136,13 @@ class Territories(Tool):
             )
         numbers = range(1, len(names) + 1) if names else None
         result = pipeline.Clustering(
-            study, self.title, zones.labels, size_fields=sizes, classes=numbers, given_names=names
+            study,
+            self.title,
+            zones.labels,
+            short_method="equal size",
+            own_noun="territory",
+            size_fields=sizes,
+            classes=numbers,
+            given_names=names,
         )
         pipeline.publish_territories(result, given[IMBALANCE], output, outputs)

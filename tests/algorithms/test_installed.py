@@ -89,15 +89,15 @@ def test_qgis_process(route, repository, unzipped, tmp_path):
     log = execute(
         program, "run", "spatialclustering:spatialhierarchical", "--", *given, *outputs, cwd=tmp_path, **profile
     )
-    assert "6 clusters of 506 areas" in log
+    assert "6 regions of 506 areas" in log
     assert len(set(drawn_colours(reopen(tmp_path / "out.gpkg")))) == 6
     assert "Fields: CMEDV, AGE." in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_loading_imports_nothing_heavy_and_survives_without_scipy(unzipped, tmp_path):
-    assert "15 tools\nheavy: []\n(True, '')" in execute(sys.executable, "-c", LOAD_AS_QGIS_DOES, unzipped, cwd=tmp_path)
+    assert "17 tools\nheavy: []\n(True, '')" in execute(sys.executable, "-c", LOAD_AS_QGIS_DOES, unzipped, cwd=tmp_path)
     without = execute(sys.executable, "-c", LOAD_AS_QGIS_DOES, unzipped, "scipy", cwd=tmp_path)
-    assert "15 tools" in without
+    assert "17 tools" in without
     assert "apt install python3-scipy" in without
 
 

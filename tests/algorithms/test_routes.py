@@ -7,7 +7,7 @@ from qgis.PyQt.QtWidgets import QTextEdit
 
 from datasets import dataset
 from layers import column, drawn_colours, groups, planted
-from running import cluster, reopen, save
+from running import cluster, reopen, run, save
 
 ABC = ["a", "b", "c"]
 
@@ -25,7 +25,7 @@ def tools():
 
 
 def test_every_tool_and_parameter_has_help_and_few_are_in_sight():
-    assert len(tools()) == 15
+    assert len(tools()) == 17
     for tool in tools():
         assert len(tool.shortHelpString()) > 150
         assert not tool.icon().pixmap(24).isNull()
@@ -35,17 +35,18 @@ def test_every_tool_and_parameter_has_help_and_few_are_in_sight():
         assert sum(not (parameter.isDestination() or parameter.flags() & advanced) for parameter in parameters) <= 9
 
 
-def test_every_tool_runs_with_its_dialog_defaults(project):
+def test_every_tool_runs_with_its_dialog_defaults(project, tmp_path):
     import processing
 
     first = processing.run(
         "spatialclustering:spatialhierarchical",
         {"INPUT": planted()[0], "FIELDS": ABC, "OUTPUT": "memory:", "OUTPUT_TREE": "memory:"},
     )
+    model = run("kmeans", planted()[0], ABC, OUTPUT_MODEL=tmp_path / "model.json")["OUTPUT_MODEL"]
     for tool in tools():
         ticked = [output.name() for output in tool.destinationParameterDefinitions() if output.createByDefault()]
         given = {"INPUT": first["OUTPUT"], "FIELDS": ABC, "TREE": first["OUTPUT_TREE"], "GROUP_FIELD": "CLUSTER_ID"}
-        results = processing.run(tool, {**given, **dict.fromkeys(ticked, "TEMPORARY_OUTPUT")})
+        results = processing.run(tool, {**given, "MODEL_FILE": model, **dict.fromkeys(ticked, "TEMPORARY_OUTPUT")})
         assert all(results[name] for name in ["OUTPUT", *ticked])
 
 
