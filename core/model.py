@@ -47,6 +47,7 @@ class ModelClass:
     number: int
     name: str
     colour: str
+    means: list[float | None]  # for the reader: of each field in its own unit, and None for categories
     centre: Floats  # its representative, in the space of the preprocessor
     radius: float  # the greatest distance from there to a feature that it was made from
 
@@ -133,9 +134,11 @@ class Model:
         names = fields or [f"field{number}" for number in range(1, table.shape[1] + 1)]
         if points.shape != (count, space.points.shape[1]) or len(names) != table.shape[1]:
             raise ClusteringError("Give one centre for each cluster, and one name for each field.")
+        means = group_means(preprocessor.fill(table), given, count, weights).astype(object)
+        means[:, [bool(codes) for codes in preprocessor.embedding.categories]] = None
         classes = [
-            ModelClass(label + 1, f"class {label + 1}", colour, point, 0.0)
-            for label, (colour, point) in enumerate(zip(cluster_colours(count), points))
+            ModelClass(label + 1, f"class {label + 1}", colour, means[label].tolist(), points[label], 0.0)
+            for label, colour in enumerate(cluster_colours(count))
         ]
         nodes = [Neuron(int(label) + 1, point) for point, label in zip(*neurons)] if neurons else []
         model = cls("", list(map(ModelField, names)), classes, Reading(), preprocessor, nodes)

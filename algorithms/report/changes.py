@@ -56,7 +56,7 @@ def _change_verdict(result: Clustering, earlier: Ints) -> Verdict:
         text = f"The commonest move, by {changes[top]:,} of them, is from {old} to {new}. "
     if study.settings.weight_field and (weighted := _moves(result, earlier, True)).sum():
         share = 1 - weighted.diagonal().sum() / weighted.sum()
-        text += f"They hold {abs(share):.1%} of {study.title_of(study.settings.weight_field)}. "
+        text += f"Those that changed hold {abs(share):.1%} of {study.title_of(study.settings.weight_field)}. "
     return Verdict(lead, text + f"{len(earlier) - known:,} more had no earlier class." * (known < len(earlier)))
 
 
@@ -83,7 +83,7 @@ def _change_sections(result: Clustering, earlier: Ints, base_map: BaseMap) -> li
         firmest = changed[np.argsort(-result.margins.margin[changed], kind="stable")][:MOST_ROWS].tolist()
         cells: list[list[Entry]] = [
             [
-                base_map.names.of(study.table.rows[row]),
+                base_map.names.exactly(study.table.rows[row]),
                 rows[earlier[row]],
                 rows[result.labels[row]],
                 number(result.margins.margin[row], 1),
@@ -105,7 +105,7 @@ def _unusual_section(result: Clustering, is_unusual: Bools, base_map: BaseMap) -
     study, distances, unusual = result.study, result.margins.own_distance, np.flatnonzero(is_unusual)
     rows: list[list[Entry]] = [
         [
-            base_map.names.of(study.table.rows[row]),
+            base_map.names.exactly(study.table.rows[row]),
             cluster_cell(result.legend, result.labels[row]),
             number(distances[row]),
         ]

@@ -62,7 +62,7 @@ def bars(names: Sequence[object], values: Sequence[float], notes: list[str], col
     lines = [wrap(str(name), 22, max_lines=2, placeholder="…") for name in names]
     y = {**named_ticks(names), "ticktext": ["<br>".join(map(text, own)) for own in lines], "autorange": "reversed"}
     y.update(showgrid=False, ticks="outside", tickcolor="#fff")
-    height = 70 + len(names) * (32 if max(map(len, lines)) > 1 else 22)
+    height = (100 if "title" in x else 70) + len(names) * (32 if max(map(len, lines)) > 1 else 22)
     return chart([trace], height, {**x, "nticks": 6, "tickangle": 0}, y, margin={"l": 10, "r": 70, "t": 6, "b": 10})
 
 

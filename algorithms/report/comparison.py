@@ -43,7 +43,7 @@ def comparison_page(
     titles = [
         "all agree"
         if level == 1
-        else "the two disagree"
+        else "the methods disagree"
         if len(others) == 1
         else f"{level:.0%} agree with {reference.name}"
         for level in levels.tolist()

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ...core.arrays import Ints
 from ..styles.measures import AGREED
-from .tables import Cell, Entry, TextTable, number
+from .tables import Cell, Entry, TextTable, amount
 
 MOST_CLASSES = 20
 
@@ -22,7 +22,7 @@ def crosstab(
     shown = np.argsort(np.where(np.isin(partners, largest), partners, len(rows)), kind="stable")[:MOST_CLASSES].tolist()
 
     def cell(value: float, is_own: bool) -> Cell:
-        return number(value)._replace(background=AGREED * is_own) if value else Cell("", 0, background=AGREED * is_own)
+        return amount(value)._replace(background=AGREED * is_own) if value else Cell("", 0, background=AGREED * is_own)
 
     cells = [
         [rows[row], *(cell(value, bool(partners[column] == row)) for column, value in zip(shown, values))]

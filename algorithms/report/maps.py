@@ -66,9 +66,7 @@ class BaseMap:
         """The class of each of `rows`, and the colours and titles of the classes that occur there."""
         present, classes = np.unique(legend.labels[self.rows], return_inverse=True)
         looks = [
-            (legend.colours[label], f"{legend.noun} {legend.title(label)}".strip())
-            if label >= 0
-            else (LEFT_OUT_GREY, "left out")
+            (legend.colours[label], legend.full_title(label)) if label >= 0 else (LEFT_OUT_GREY, "left out")
             for label in present.tolist()
         ]
         return _packed_json({"looks": looks, "classes": classes.tolist()})
@@ -143,12 +141,12 @@ class _Drawing:
 
 
 def legend_entries(legend: Legend) -> list[tuple[str, str]]:
-    sizes, noun = legend.sizes, legend.symbols.noun
+    present, noun = [(label, size) for label, size in enumerate(legend.sizes) if size], legend.symbols.noun
     entries = [
         (legend.colours[label], f"{legend.title(label)} ({counted(size, noun)})")
-        for label, size in enumerate(sizes[:MOST_LEGEND_ENTRIES])
+        for label, size in present[:MOST_LEGEND_ENTRIES]
     ]
-    if further := len(sizes) - len(entries):
+    if further := len(present) - len(entries):
         entries.append(("#ffffff", f"and {further:,} more, in other colours"))
     if left_out := int((legend.labels < 0).sum()):
         entries.append((LEFT_OUT_GREY, f"left out ({counted(left_out, noun)})"))

@@ -42,7 +42,7 @@ def borderline_section(result: Clustering, names: FeatureNames) -> Section:
     lowest = np.argsort(margins.margin, kind="stable")[:MOST_LISTED]
     rows: list[list[Entry]] = [
         [
-            names.of(study.table.rows[row]),
+            names.exactly(study.table.rows[row]),
             cluster_cell(legend, result.labels[row]),
             cluster_cell(legend, margins.runner_up[row]),
             Cell(decimals(margins.margin[row], 3), margins.margin[row]),

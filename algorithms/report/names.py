@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,9 +37,18 @@ class FeatureNames:
     def _cells(self) -> list[object]:
         return self.features.column(self.field)
 
+    @cached_property
+    def _times(self) -> Counter[object]:
+        return Counter(self._cells)
+
     def of(self, row: int) -> str:
         name = as_text(self._cells[row])[:LONGEST_NAME] if self.field else ""
         return name or f"id {self.features.ids[row]}"
+
+    def exactly(self, row: int) -> str:
+        """With the id, where other features have the same name."""
+        is_shared = self.field and self._cells[row] and self._times[self._cells[row]] > 1
+        return f"{self.of(row)} (id {self.features.ids[row]})" if is_shared else self.of(row)
 
     def of_all(self, rows: list[int]) -> list[str]:
         return list(map(self.of, rows)) if self.field else [f"id {fid}" for fid in self.features.ids[rows].tolist()]

@@ -41,9 +41,9 @@ async function startPictures() {
   startSearch(document.getElementById("search"), features, await unpackedJson(lookup.classes), maps[0]);
 }
 
-// What scrolls sideways must be within reach of the keyboard.
+// What scrolls sideways says so, and is within reach of the keyboard.
 const sideways = new ResizeObserver(changes => changes.forEach(({target}) => {
-  target.tabIndex = target.scrollWidth > target.clientWidth ? 0 : -1;
+  target.tabIndex = target.scrollWidth > target.clientWidth + 1 ? 0 : -1;
 }));
 document.querySelectorAll(".scroll").forEach(box => sideways.observe(box));
 document.querySelectorAll(".table").forEach(startTable);

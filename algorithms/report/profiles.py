@@ -17,7 +17,7 @@ from ..styles.symbols import mixed
 from . import charts
 from .names import FeatureNames
 from .page import Card, Chart, Section
-from .tables import MOST_ROWS, Cell, Entry, TextTable, cluster_table, number, percent, whole
+from .tables import MOST_ROWS, Cell, Entry, TextTable, amount, cluster_table, number, percent, whole
 
 MOST_CARDS, MOST_LINES, MOST_FIELDS, MOST_MEMBER_LINES = 12, 12, 30, 30
 BELOW, ABOVE, REST = "#8073ac", "#e08214", "#d9dee3"
@@ -38,10 +38,11 @@ def cards(result: Clustering, names: FeatureNames, typical: Sequence[str]) -> li
             size_text += f" with {share:.1%} of {study.title_of(study.settings.weight_field)}"
         text = "; ".join([size_text, *traits]) + "."
         if result.medoids is not None:
-            text += f" Its medoid, or most central member, is {names.of(study.table.rows[result.medoids[label]])}."
+            text += f" Its medoid, or most central member, is {names.exactly(study.table.rows[result.medoids[label]])}."
         elif names.field:
             text += f" {'It holds' if size <= 3 else 'Typical:'} {typical[label]}."
-        shown.append(Card(f"{result.noun.capitalize()} {legend.title(label)}", legend.colours[label], text))
+        title = legend.full_title(label)
+        shown.append(Card(title[0].upper() + title[1:], legend.colours[label], text))
     return shown + further_card(result)
 
 
@@ -106,11 +107,11 @@ def _table(result: Clustering, fields: list[int]) -> TextTable:
     share_title = f"Share of {study.title_of(weight_field)}" if weight_field else "Share"
     columns: list[tuple[str, Sequence[Entry]]] = [
         (plural(study.features.kind).capitalize(), list(map(whole, result.sizes[shown]))),
-        *((f"Sum of {study.title_of(name)}", list(map(number, own[shown]))) for name, own in sums.items()),
+        *((f"Sum of {study.title_of(name)}", list(map(amount, own[shown]))) for name, own in sums.items()),
         (share_title, list(map(percent, result.weights[shown] / result.weights.sum()))),
         *((study.titles[field], [_mean(result.profiles[field], label) for label in shown]) for field in fields),
     ]
-    total = [whole(len(study)), *(number(float(own.sum())) for own in sums.values()), percent(1.0, 0)]
+    total = [whole(len(study)), *(amount(float(own.sum())) for own in sums.values()), percent(1.0, 0)]
     return cluster_table(result.legend, columns, total + [_mean(result.profiles[field]) for field in fields])
 
 

@@ -42,12 +42,12 @@ function drawBadges(pen, badges, toCanvas, scale) {
     pen.moveTo(left, top);
     pen.lineTo(endX, endY);
     pen.stroke();
-    for (const [fillStyle, share] of [[INK, 0.95], [colour, 0.9], ["#fff", 0.68]]) {
+    for (const [fillStyle, share] of [[INK, 0.95], [colour, 0.9], ["#fff", 0.72]]) {
       Object.assign(pen, {fillStyle}).beginPath();
       pen.arc(left, top, size * share, 0, 2 * Math.PI);
       pen.fill();
     }
-    pen.font = `600 ${size * [1, 0.85, 0.6][text.length - 1]}px ${FONT}`;
+    pen.font = `600 ${size * [1.2, 0.92, 0.65][text.length - 1]}px ${FONT}`;
     pen.fillStyle = INK;
     pen.fillText(text, left, top + size / 15);
   }

@@ -10,13 +10,15 @@ from dataclasses import dataclass
 from math import isfinite
 from typing import NamedTuple, Union
 
+import numpy as np
+
 from ...core.wording import figure, plural
 from ..styles.clusters import Legend
 
 # A table lists so many clusters at most, and on screen it opens with the first few.
 MOST_ROWS, OPEN_ROWS = 500, 25
 # In characters: the width of the page, the space between columns, and the length from which a cell's text wraps.
-PAGE_WIDTH, GUTTER, WRAPPED = 125, 3, 28
+PAGE_WIDTH, GUTTER, WRAPPED = 125, 3, 22
 # A spreadsheet takes a cell that starts like this for a formula.
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
 
@@ -33,6 +35,10 @@ Entry = Union[Cell, str]
 
 def whole(count: float) -> Cell:
     return Cell(f"{int(count):,}", int(count))
+
+
+def amount(total: float) -> Cell:
+    return Cell(f"{total:,.0f}", total) if abs(total) >= 1000 else number(total)
 
 
 def percent(share: float, places: int = 1) -> Cell:
@@ -61,12 +67,11 @@ class TextTable:
             GUTTER + min(max(map(len, [*title.split(), "", *(_text(row[column]) for row in self.rows)])), WRAPPED)
             for column, title in enumerate(self.header)
         ]
-        parts = [[0]]
-        for column in range(1, len(widths)):
-            if sum(widths[each] for each in parts[-1]) + widths[column] > PAGE_WIDTH:
-                parts.append([0])
-            parts[-1].append(column)
-        return parts
+        # Parts of equal width, so that no column is left on its own.
+        ends = np.cumsum(widths[1:])
+        count = 1 if widths[0] + ends[-1] <= PAGE_WIDTH else -(-ends[-1] // (PAGE_WIDTH - widths[0] - max(widths) // 2))
+        owners = (ends - np.array(widths[1:]) / 2) * count // ends[-1]
+        return [[0, *(1 + np.flatnonzero(owners == part)).tolist()] for part in np.unique(owners)]
 
     def csv(self) -> str:
         text = io.StringIO()

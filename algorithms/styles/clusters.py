@@ -37,6 +37,11 @@ class Legend:
     def title(self, label: int) -> str:
         return f"{self.values[label]}: {self.names[label]}" if self.names else str(self.values[label])
 
+    def full_title(self, label: int) -> str:
+        """A number needs the noun before it, and a name does not."""
+        is_number = str(self.values[label])[:1].isdigit()
+        return f"{self.noun * is_number} {self.title(label)}".lstrip()
+
     @property
     def sizes(self) -> list[int]:
         return np.bincount(self.labels[self.labels >= 0], minlength=len(self.values)).tolist()

@@ -1,5 +1,6 @@
 import pytest
 
+from running import run
 from spatial_clustering import classFactory
 from spatial_clustering.provider.standalone import close_layers
 
@@ -11,3 +12,14 @@ def plugin(qgis_processing):
     yield loaded
     loaded.unload()
     close_layers()  # QGIS keeps the exceptions that it catches, and with them the layers of refused runs
+
+
+@pytest.fixture
+def report(tmp_path):
+    """Runs a tool with its report in `tmp_path`, and gives the page and the results."""
+
+    def make(tool, layer, fields=None, **settings):
+        result = run(tool, layer, fields, OUTPUT_REPORT=tmp_path / "report.html", **settings)
+        return (tmp_path / "report.html").read_text(encoding="utf-8"), result
+
+    return make
