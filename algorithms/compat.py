@@ -13,23 +13,22 @@ _PARAMETERS: Any = QgsProcessingParameters
 parameter_as_fields = _PARAMETERS.parameterAsStrings if _VERSION >= 33200 else _PARAMETERS.parameterAsFields
 
 if _VERSION >= 33800:
-    _FIELD_TYPES: dict[type, Any] = {int: QMetaType.Type.Int, float: QMetaType.Type.Double, str: QMetaType.Type.QString}
+    FIELD_TYPES: dict[type, Any] = {int: QMetaType.Type.Int, float: QMetaType.Type.Double, str: QMetaType.Type.QString}
+    LONG_TYPE: Any = QMetaType.Type.LongLong
 else:
-    _FIELD_TYPES = {int: QVariant.Int, float: QVariant.Double, str: QVariant.String}
+    FIELD_TYPES = {int: QVariant.Int, float: QVariant.Double, str: QVariant.String}
+    LONG_TYPE = QVariant.LongLong
+
+# NULL is a QVariant under Qt 5, and None under Qt 6.
+NULL_TYPES = frozenset({QVariant, type(None)})
 
 
 def new_field(name: str, kind: type, length: int = 0) -> QgsField:
-    return QgsField(name, _FIELD_TYPES[kind], len=length)
+    return QgsField(name, FIELD_TYPES[kind], len=length)
 
 
 def is_null(value: object) -> bool:
-    """NULL is a QVariant under Qt 5, and None under Qt 6."""
-    return value is None or isinstance(value, QVariant)
-
-
-def without_null_variants(values: list[Any]) -> list[Any]:
-    """The values with None for NULL."""
-    return [None if is_null(value) else value for value in values] if QVariant in set(map(type, values)) else values
+    return type(value) in NULL_TYPES
 
 
 def load_above(details: Any, level: int) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from qgis.core import (
     QgsCoordinateTransformContext,
@@ -18,6 +19,11 @@ _FILE_PROVIDERS = ("ogr", "delimitedtext", "spatialite")
 _USUAL_KEYS = ("fid", "ogc_fid", "objectid")
 
 
+class PackageTable(NamedTuple):
+    path: str
+    layer: str | int  # its name or its position
+
+
 @dataclass(frozen=True)
 class Source:
     features: QgsProcessingFeatureSource
@@ -29,6 +35,7 @@ class Source:
     whole: QgsVectorLayerFeatureSource | None  # gives that order where `features` is a selection of such a file
     code: str  # how a script names it
     label_field: str = ""
+    package_table: PackageTable | None = None  # if `features` is just what a GeoPackage stores
 
 
 def describe_source(
@@ -42,9 +49,19 @@ def describe_source(
     keys += [names[index] for index in layer.primaryKeyAttributes()]
     is_json, is_selection = "json" in layer.storageType().lower(), getattr(given, "selectedFeaturesOnly", False)
     whole = QgsVectorLayerFeatureSource(layer) if is_json and is_selection else None
-    return Source(
-        features, layer, context.transformContext(), keys, not is_json, whole, _as_code(layer, given, context)
-    )
+    code, table = _as_code(layer, given, context), None if _options(given) else _package_table(layer)
+    return Source(features, layer, context.transformContext(), keys, not is_json, whole, code, package_table=table)
+
+
+def _package_table(layer: QgsVectorLayer) -> PackageTable | None:
+    """Where the layer is stored, if it shows a table of a GeoPackage with nothing changed, added or left out."""
+    if layer.providerType() != "ogr" or layer.storageType() != "GPKG" or layer.isEditable() or layer.subsetString():
+        return None
+    parts = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
+    has_options = any(value for name, value in parts.items() if name not in ("path", "layerName", "layerId"))
+    if has_options or layer.fields().count() != layer.dataProvider().fields().count():
+        return None
+    return PackageTable(parts["path"], parts.get("layerName") or parts.get("layerId") or 0)
 
 
 def file_of(layer: QgsVectorLayer) -> str:
@@ -53,10 +70,15 @@ def file_of(layer: QgsVectorLayer) -> str:
     return path if layer.providerType() in _FILE_PROVIDERS and os.path.exists(path) else ""
 
 
+def _options(given: object) -> dict[str, Any]:
+    """What the parameter's value asks for beyond the layer."""
+    unset = {"selectedFeaturesOnly": False, "featureLimit": -1, "filterExpression": ""}
+    return {name: value for name, usual in unset.items() if (value := getattr(given, name, usual)) != usual}
+
+
 def _as_code(layer: QgsVectorLayer, given: object, context: QgsProcessingContext) -> str:
     """A file goes by its path. Any other layer goes by its name, because its address may hold a password."""
-    unset = {"selectedFeaturesOnly": False, "featureLimit": -1, "filterExpression": ""}
-    options = {name: value for name, usual in unset.items() if (value := getattr(given, name, usual)) != usual}
+    options = _options(given)
     project = context.project()
     name = layer.id() if project and len(project.mapLayersByName(layer.name())) > 1 else layer.name()
     if file_of(layer) and "selectedFeaturesOnly" not in options and not layer.isModified():

@@ -29,7 +29,7 @@ def border_lines(places: Places, tails: Ints, heads: Ints) -> Iterator[QgsGeomet
     @lru_cache(maxsize=50_000)
     def outline(row: int) -> QgsGeometry:
         # Unlike the polygon itself, its outline can be intersected even if it crosses itself.
-        geometry = places.features.items[row].geometry()
+        geometry = places.features.geometry(row)
         return QgsGeometry() if geometry.isEmpty() else QgsGeometry(flat(geometry).constGet().boundary())
 
     are_polygons = places.features.kind == POLYGONS

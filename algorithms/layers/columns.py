@@ -14,6 +14,7 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ...core.arrays import Floats, Ints
 from ..compat import new_field
+from .cells import Cells, as_cells
 
 SHORT_NAME = 10  # the longest that a shapefile holds, in bytes
 _SERIES = re.compile(r"(MATCHED|DIST)_\d+", re.IGNORECASE)
@@ -31,15 +32,13 @@ class Column:
         longest = max(map(len, map(str.encode, filter(None, self.values))), default=1) if self.kind is str else 0
         return new_field(name, self.kind, longest)
 
-    def cells(self, block: slice) -> list[Any]:
-        """Plain Python values: a sink drops a feature that holds a numpy scalar."""
-        values = self.values[block]
-        if not isinstance(values, np.ndarray):
-            return list(values)
-        missing = np.isnan(values)
-        cells = np.where(missing, 0, values).astype(self.kind).astype(object)
-        cells[missing] = None
-        return cells.tolist()
+    def cells(self) -> Cells:
+        if not isinstance(self.values, np.ndarray):
+            return as_cells(self.values)
+        missing = np.isnan(self.values)
+        return np.ma.array(
+            np.where(missing, 0, self.values).astype(np.int64 if self.kind is int else self.kind), mask=missing
+        )
 
 
 def spread(column: Column, rows: Ints, total: int) -> Column:

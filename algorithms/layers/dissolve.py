@@ -11,8 +11,7 @@ from scipy.spatial import cKDTree
 
 from ...core.arrays import Ints, members
 from ...core.progress import Tick
-from .features import LINES, POINTS, POLYGONS, Features
-from .places import straightened
+from .features import LINES, POINTS, POLYGONS, Features, straightened
 
 # Polygons are joined in compact batches of this many, because one union cannot be cancelled.
 BATCH = 256

@@ -4,33 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import takewhile
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from qgis.core import (
-    QgsCoordinateReferenceSystem,
-    QgsFeature,
-    QgsFeatureRequest,
-    QgsField,
-    QgsFields,
-    QgsGeometry,
-    QgsProcessingFeatureSource,
-    QgsWkbTypes,
-)
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeatureRequest, QgsField, QgsFields, QgsGeometry, QgsWkbTypes
 
 from ...core.arrays import Floats, Ints, blocks
 from ...core.errors import ClusteringError
-from ...core.progress import Tick
+from ...core.geometry.shapes import Shapes
+from ...core.progress import Progress, Tick
 from ...core.wording import listed
-from ..compat import is_null, without_null_variants
 from ..reporter import Reporter
 from ..sources import Source
+from .cells import Cells
 from .columns import as_text
+from .geopackage import read_package
+from .records import PROGRESS_EVERY, Records, as_geometry, as_wkb, read_records
 
-PROGRESS_EVERY = 2048
 POINTS, LINES, POLYGONS, NO_GEOMETRY = "point", "line", "area", "row"
 HEADER_HINT = (
     " If these are not the headings of your text file or spreadsheet, remove any title or empty lines above them, or "
@@ -43,9 +33,11 @@ _KINDS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Features:
-    items: list[QgsFeature]
+    ids: Ints
+    wkbs: list[bytes]  # empty for a feature without geometry
+    columns: list[Cells]
     fields: QgsFields
     wkb_type: Any
     crs: QgsCoordinateReferenceSystem
@@ -54,77 +46,86 @@ class Features:
     tick: Tick  # long passes over the features call it, and it raises on cancel
 
     def __len__(self) -> int:
-        return len(self.items)
-
-    @cached_property
-    def ids(self) -> Ints:
-        return np.fromiter(map(QgsFeature.id, self.items), np.int64, len(self))
+        return len(self.ids)
 
     @property
     def kind(self) -> str:
         """What one feature is called: point, line, area or row."""
         wkb_type = self.wkb_type
         if wkb_type == QgsWkbTypes.Type.Unknown:
-            wkb_type = next((item.geometry().wkbType() for item in self.items if item.hasGeometry()), wkb_type)
+            wkb_type = as_geometry(next(filter(None, self.wkbs), b"")).wkbType()
         return _KINDS.get(QgsWkbTypes.geometryType(wkb_type), NO_GEOMETRY)
 
     def field(self, name: str) -> QgsField:
         return self.fields.at(field_index(self.fields, name))
 
+    def cells(self, name: str) -> Cells:
+        return self.columns[field_index(self.fields, name)]
+
     def column(self, name: str) -> list[Any]:
         """A field's values, with None for NULL."""
-        return self.column_at(field_index(self.fields, name))
+        self.tick()
+        return self.cells(name).tolist()
 
-    def column_at(self, index: int) -> list[Any]:
-        cell_of = itemgetter(index)
-        column: list[Any] = []
-        for block in blocks(len(self), 1, 16 * PROGRESS_EVERY):
-            self.tick()
-            column += without_null_variants(list(map(cell_of, self.items[block])))
-        return column
+    def geometry(self, row: int) -> QgsGeometry:
+        return as_geometry(self.wkbs[row])
 
     def geometries(self, rows: Ints) -> Iterator[tuple[int, QgsGeometry]]:
         """Those of the rows that have a geometry, each with it."""
-        for done, row in enumerate(rows.tolist()):
-            if done % PROGRESS_EVERY == 0:
-                self.tick()
-            geometry = self.items[row].geometry()
-            if not geometry.isEmpty():
-                yield row, geometry
+        for block in self._blocks(rows):
+            for row in block.tolist():
+                if not (geometry := self.geometry(row)).isEmpty():
+                    yield row, geometry
+
+    def shapes(self, rows: Ints) -> Shapes:
+        """The geometries of these features as arrays, with any curves straightened."""
+        types = QgsWkbTypes.Type
+        is_mixed = QgsWkbTypes.flatType(self.wkb_type) in (types.Unknown, types.GeometryCollection)
+        may_curve, wkbs = is_mixed or QgsWkbTypes.isCurvedType(self.wkb_type), []
+        for block in self._blocks(rows):
+            stored = map(self.wkbs.__getitem__, block.tolist())
+            wkbs += [wkb and as_wkb(straightened(as_geometry(wkb))) for wkb in stored] if may_curve else stored
+        return Shapes.from_wkb(wkbs, lambda _: self.tick())
 
     def boxes(self, rows: Ints) -> Floats:
         """The west, south, east and north of these features; zeros for one without geometry."""
-        boxes = np.zeros((len(self), 4))
-        for row, geometry in self.geometries(rows) if self.kind != NO_GEOMETRY else ():
-            box = geometry.boundingBox()
-            boxes[row] = box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()
-        return np.nan_to_num(boxes[rows])
+        boxes = [self.shapes(block).boxes() for block in self._blocks(rows)]
+        return np.nan_to_num(np.vstack([np.empty((0, 4)), *boxes]))
 
     def content_ranks(self, rows: Ints) -> Floats:
         """A column that sorts these features by all that they hold, but for their keys."""
-        kept = [index for index, name in enumerate(self.fields.names()) if name not in self.source.key_fields]
-        contents = []
-        for item in map(self.items.__getitem__, rows.tolist()):
-            self.tick()
-            contents.append((item.geometry().asWkb().data(), [as_text(item[index]) for index in kept]))
+        kept = [cells for cells, name in zip(self.columns, self.fields.names()) if name not in self.source.key_fields]
+        contents: list[tuple[Any, ...]] = []
+        for block in self._blocks(rows):
+            texts = (map(as_text, cells[block].tolist()) for cells in kept)
+            contents += zip(map(self.wkbs.__getitem__, block.tolist()), *texts)
         return np.argsort(sorted(range(len(rows)), key=contents.__getitem__))[:, None] * 1.0
 
     def label(self, row: int) -> str:
         """The feature's name, or else its id."""
-        item, label_field = self.items[row], self.source.label_field
-        name = item.attribute(field_index(self.fields, label_field)) if label_field else None
-        return as_text(item.id() if is_null(name) else name)
+        return self.labels(slice(row, row + 1))[0]
 
-    def labels(self) -> list[str]:
+    def labels(self, rows: slice = slice(None)) -> list[str]:
         """The label of every feature."""
-        ids, label_field = self.ids.tolist(), self.source.label_field
+        ids, label_field = self.ids[rows].tolist(), self.source.label_field
         if not label_field:
             return list(map(str, ids))
-        return [as_text(fid if name is None else name) for fid, name in zip(ids, self.column(label_field))]
+        names = self.cells(label_field)[rows].tolist()
+        return [as_text(fid if name is None else name) for fid, name in zip(ids, names)]
 
     def mention(self, row: int) -> str:
         """The feature as a message names it."""
         return f"feature “{self.label(row)}”" if self.source.label_field else f"feature {self.label(row)}"
+
+    def _blocks(self, rows: Ints) -> Iterator[Ints]:
+        for block in blocks(len(rows), 1, PROGRESS_EVERY):
+            self.tick()
+            yield rows[block]
+
+
+def straightened(geometry: QgsGeometry) -> QgsGeometry:
+    """A copy with any curves turned into short straight segments."""
+    return QgsGeometry(geometry.constGet().segmentize())
 
 
 def read_features(
@@ -136,39 +137,43 @@ def read_features(
 ) -> Features:
     """All features of a source, in the layer's order. Fails at once if a `needed` field is absent."""
     given, progress = source.features, reporter.stage(title, share_of_time)
-    fields, expected, items = given.fields(), max(given.featureCount(), 1), []
+    fields = given.fields()
     for name in filter(None, [*needed, source.label_field]):
         field_index(fields, name, HEADER_HINT if given.wkbType() == QgsWkbTypes.Type.NoGeometry else "")
-    # Real boundary files are often invalid, and the check would abort the run.
-    for item in given.getFeatures(QgsFeatureRequest(), QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks):
-        items.append(item)
-        if len(items) % PROGRESS_EVERY == 0:
-            progress(min(len(items) / expected, 1.0))
-    if not items:
+    parts = _read_blocks(source, progress)
+    if not parts:
         raise ClusteringError(
             f"The layer “{given.sourceName()}” has no features. Check its filter, and “Selected features only”."
         )
-    _sort_as_in_file(items, source)
-    for item in takewhile(lambda item: item.id() < 0, reversed(items)):
-        for index in range(fields.count()):
-            if isinstance(item[index], str) and fields.at(index).isNumeric():
-                item[index] = None  # "Autogenerate", where the key of an unsaved feature will be
+    records = _sorted_as_in_file(Records.concatenated(parts), source)
     return Features(
-        items, fields, given.wkbType(), given.sourceCrs(), given.sourceName(), source, reporter.check_cancelled
+        *records, fields, given.wkbType(), given.sourceCrs(), given.sourceName(), source, reporter.check_cancelled
     )
 
 
-def _sort_as_in_file(items: list[QgsFeature], source: Source) -> None:
+def _read_blocks(source: Source, progress: Progress) -> list[Records]:
+    parts = read_package(source.package_table, source.features, progress) if source.package_table else []
+    if not parts:
+        expected = max(source.features.featureCount(), 1)
+        for part in read_records(source.features):
+            parts.append(part)
+            progress(min(len(parts) * PROGRESS_EVERY / expected, 1.0))
+    return parts
+
+
+def _sorted_as_in_file(records: Records, source: Source) -> Records:
     """Row numbers in a weights file need the order in which other programs read. A selection arrives in any order.
 
     Unsaved features have the ids -1, -2, ... and belong at the end.
     """
-    if source.ids_give_order:
-        items.sort(key=lambda item: fid if (fid := item.id()) >= 0 else 2**63 - fid)
-        return
-    whole = items if source.whole is None else source.whole.getFeatures(QgsFeatureRequest().setNoAttributes())
-    positions = {item.id(): position for position, item in enumerate(whole) if item.id() >= 0}
-    items.sort(key=lambda item: positions.get(item.id(), 2**63 - item.id()))
+    places = records.ids if source.ids_give_order else np.arange(len(records.ids))
+    if source.whole is not None:
+        whole = source.whole.getFeatures(QgsFeatureRequest().setNoAttributes())
+        positions = {feature.id(): position for position, feature in enumerate(whole)}
+        places = np.array([positions.get(fid, len(positions)) for fid in records.ids.tolist()])
+    is_unsaved = records.ids < 0
+    order = np.lexsort((np.where(is_unsaved, -records.ids, places), is_unsaved))
+    return records if (np.diff(order) > 0).all() else records.take(order)
 
 
 def field_index(fields: QgsFields, name: str, hint: str = "") -> int:

@@ -16,7 +16,9 @@ from ...core.nodata import has_code
 from ...core.progress import Tick
 from ...core.wording import listed
 from ..settings import CellSettings
-from .features import PROGRESS_EVERY, Features
+from .cells import value_types
+from .features import Features
+from .records import PROGRESS_EVERY
 
 _LOCALES = {"point": QLocale("en_US"), "comma": QLocale("de_DE")}
 _DIGIT = re.compile(r"\d")
@@ -47,13 +49,13 @@ def read_numbers(
     has_no_categories: bool = False,
 ) -> Floats:
     """A field's values, with NaN where they are missing or infinite. With `has_no_categories`, any word is missing."""
-    column = features.column(name)
-    kinds = set(map(type, column)) - {type(None)}
+    kinds = value_types(features.cells(name))
     if str in kinds and kinds <= {str, int, float}:  # a JSON field can mix them
+        column = features.column(name)
         numbers = _parse(features, name, column, cells, None if has_no_categories else log)
         values = np.array([numbers.get(cell, nan) if isinstance(cell, str) else cell for cell in column], float)
     elif kinds <= {int, float, bool}:
-        values = np.array(column, float)
+        values = np.array(features.cells(name).astype(float).filled(nan))
     else:
         kind = features.field(name).typeName()
         raise ClusteringError(

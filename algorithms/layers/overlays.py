@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
-from qgis.core import QgsCoordinateTransform, QgsCsException, QgsFeature, QgsGeometry, QgsUnitTypes
+from qgis.core import QgsCoordinateTransform, QgsCsException, QgsGeometry, QgsUnitTypes
 
 from ...core.arrays import Ints
 from ...core.errors import ClusteringError
@@ -15,6 +15,7 @@ from ..sources import Source
 from .features import POINTS, Features, read_features
 from .ground import is_known
 from .places import Places
+from .records import as_wkb
 
 # Metres. A longer straight edge may be a curve in another CRS.
 LONGEST_EDGE = 1000
@@ -25,7 +26,7 @@ def read_overlay(source: Source, under: Features, reporter: Reporter) -> Places:
     features = read_features(source, reporter, 0.02, title=f"Reading {source.features.sourceName()}")
     if features.crs != under.crs and is_known(features.crs) and is_known(under.crs):
         transform = QgsCoordinateTransform(features.crs, under.crs, source.transform_context)
-        items, lost = [QgsFeature(item) for item in features.items], 0
+        wkbs, lost = list(features.wkbs), 0
         step = LONGEST_EDGE * QgsUnitTypes.fromUnitToUnitFactor(
             QgsUnitTypes.DistanceUnit.DistanceMeters, features.crs.mapUnits()
         )
@@ -37,10 +38,10 @@ def read_overlay(source: Source, under: Features, reporter: Reporter) -> Places:
                 moved.transform(transform)
             except QgsCsException:
                 moved, lost = QgsGeometry(), lost + 1
-            items[row].setGeometry(moved)
+            wkbs[row] = as_wkb(moved)
         if lost:
             reporter.warn(f"“{features.layer_name}” has {counted(lost, 'feature')} outside the input's CRS, not used.")
-        features = replace(features, items=items, crs=under.crs)
+        features = replace(features, wkbs=wkbs, crs=under.crs)
     return Places(features, reporter.check_cancelled)
 
 
@@ -63,7 +64,5 @@ def features_at(centres: Places, places: Places, rows: Ints) -> Ints:
             [] if features.kind == POINTS else np.flatnonzero(gaps <= np.hypot(*(anchors[nearest] - point))).tolist()
         )
         centre = QgsGeometry.fromWkt(f"Point({point[0]:.17g} {point[1]:.17g})")
-        found.append(
-            min([nearest, *rivals], key=lambda position: features.items[rows[position]].geometry().distance(centre))
-        )
+        found.append(min([nearest, *rivals], key=lambda position: features.geometry(rows[position]).distance(centre)))
     return np.array(found)

@@ -8,7 +8,7 @@ from functools import cached_property
 from math import isnan
 
 import numpy as np
-from qgis.core import QgsGeometry, QgsLineString, QgsWkbTypes
+from qgis.core import QgsGeometry, QgsLineString
 
 from ...core.arrays import Bools, Floats, Ints, blocks
 from ...core.geometry.ground import Ground
@@ -71,23 +71,8 @@ class Places:
 
     @cached_property
     def _read(self) -> tuple[Bools, Shapes]:
-        wkb_type, types = self.features.wkb_type, QgsWkbTypes.Type
-        may_curve = QgsWkbTypes.isCurvedType(wkb_type) or QgsWkbTypes.flatType(wkb_type) in (
-            types.Unknown,
-            types.GeometryCollection,
-        )
-        located, blobs = np.zeros(len(self.features), bool), []
-        for row, geometry in self.features.geometries(np.arange(len(self.features))):
-            located[row] = True
-            blobs.append((straightened(geometry) if may_curve else geometry).asWkb().data())
-        shapes = Shapes.from_wkb(blobs, self.tick)
-        located[located] = shapes.usable
-        return located, shapes if shapes.usable.all() else shapes.take(np.flatnonzero(shapes.usable))
-
-
-def straightened(geometry: QgsGeometry) -> QgsGeometry:
-    """A copy with any curves turned into short straight segments."""
-    return QgsGeometry(geometry.constGet().segmentize())
+        shapes = self.features.shapes(np.arange(len(self.features)))
+        return shapes.usable, shapes if shapes.usable.all() else shapes.take(shapes.usable)
 
 
 def beside(places: Floats, references: Floats, period: float) -> Floats:

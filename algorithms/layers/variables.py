@@ -115,7 +115,7 @@ def read_categories(features: Features, name: str, cells: CellSettings | None = 
 
 
 def without_totals(table: Table, features: Features, cells: CellSettings, reporter: Reporter) -> Table:
-    if all(features.items[row].hasGeometry() for row in table.rows.tolist()):
+    if all(map(features.wkbs.__getitem__, table.rows.tolist())):
         return table
     others: list[Floats] = [np.empty((len(table), 0))]
     chosen = {features.field(variable.name).name() for variable in table.variables}
@@ -123,7 +123,7 @@ def without_totals(table: Table, features: Features, cells: CellSettings, report
         with suppress(ClusteringError):
             others.append(read_numbers(features, name, cells)[table.rows])
     found = totals_row(table.numbers(), np.column_stack(others))
-    if found is None or features.items[table.rows[found]].hasGeometry():
+    if found is None or features.wkbs[table.rows[found]]:
         return table
     reporter.warn(f"One row, {features.mention(table.rows[found])}, is the total of the others, so it is left out.")
     return table.without(np.arange(len(table)) == found, lambda position: "the total of the other rows")

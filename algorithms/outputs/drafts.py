@@ -22,9 +22,9 @@ from osgeo import gdal, ogr
 from qgis.core import QgsDataSourceUri
 
 from ...core.progress import Tick
-from ..layers.features import PROGRESS_EVERY
+from ..gdal_errors import gdal_failures
+from ..layers.records import PROGRESS_EVERY
 from .destinations import Destination, dataset_files
-from .gdal_errors import gdal_failures
 from .servers import SERVER_ERRORS, connect, quoted_name
 
 FULL_DISK = "The disk may be full. Free some space, or choose another place."

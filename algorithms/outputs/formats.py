@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from qgis.core import QgsDataSourceUri, QgsField, QgsFields
 
+from ..layers.cells import Cells, value_types
 from ..layers.columns import Column, free_names
 from ..layers.features import Features
 from .destinations import Destination
@@ -31,7 +31,8 @@ def output_fields(destination: Destination, source: Features | None, columns: Se
 def _kept_fields(destination: Destination, source: Features) -> QgsFields:
     fields = QgsFields()
     for index, original in enumerate(source.fields):
-        field = _wide_enough(QgsField(original), source, index, destination.is_shapefile)
+        source.tick()
+        field = _wide_enough(QgsField(original), source.columns[index], destination.is_shapefile)
         # Databases cannot hold two names that differ only in case.
         if field.name().lower() in map(str.lower, fields.names()):
             field.setName(free_names([field.name()], [*source.fields.names(), *fields.names()])[0])
@@ -39,16 +40,15 @@ def _kept_fields(destination: Destination, source: Features) -> QgsFields:
     return fields
 
 
-def _wide_enough(field: QgsField, source: Features, index: int, in_shapefile: bool) -> QgsField:
+def _wide_enough(field: QgsField, cells: Cells, in_shapefile: bool) -> QgsField:
     """A field can hold more than it declares, as a calculated one often does, and QGIS would write only that much."""
     if field.length() <= 0 and field.precision() <= 0 and not in_shapefile:
         return field
-    values = [value for value in source.column_at(index) if value is not None]
-    kinds = set(map(type, values))
+    values, kinds = cells.compressed(), value_types(cells)
     if kinds == {str}:
-        field.setLength(max(field.length(), *(len(value.encode()) for value in values)))
+        field.setLength(max(field.length(), max(map(len, map(str.encode, values.tolist())))))
     elif kinds == {int}:
-        digits = max(len(str(min(values))), len(str(max(values))))
+        digits = max(len(str(values.min())), len(str(values.max())))
         field.setLength(max(digits, min(field.length() or _WIDEST_INTEGER, _WIDEST_INTEGER)))
     elif kinds == {float}:
         numbers, decimals = np.clip(np.nan_to_num(values), -1e30, 1e30), min(field.precision(), 15)
@@ -68,11 +68,12 @@ def layer_options(destination: Destination, suffix: str, fields: QgsFields, sour
     geometry = QgsDataSourceUri(destination.uri).geometryColumn() or geometry
     free_key, free_geometry = free_names([key, geometry], fields.names())
     options.append(f"GEOMETRY_NAME={free_geometry}")
-    if free_key != key and not (source and source.fields.lookupField(key) >= 0 and _can_be_key(source.column(key))):
+    if free_key != key and not (source and source.fields.lookupField(key) >= 0 and _can_be_key(source.cells(key))):
         options.append(f"FID={free_key}")
     return options
 
 
-def _can_be_key(values: list[Any]) -> bool:
+def _can_be_key(cells: Cells) -> bool:
     """Rows are stored in the order of their key, so it must rise to keep the order of the input."""
-    return set(map(type, values)) == {int} and values[0] >= 0 and all(map(int.__lt__, values, values[1:]))
+    keys = cells.compressed()
+    return keys.dtype.kind == "i" and len(keys) == len(cells) and keys[0] >= 0 and bool((keys[:-1] < keys[1:]).all())

@@ -2,33 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from itertools import repeat
 from pathlib import Path
 from typing import Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
-    QgsFeature,
     QgsGeometry,
     QgsProcessingContext,
     QgsProcessingUtils,
     QgsWkbTypes,
 )
 
-from ...core.arrays import blocks
-from ...core.progress import Progress
+from ...core.progress import Progress, stage
 from ..compat import load_above
 from ..layers.columns import Column
-from ..layers.features import PROGRESS_EVERY, Features
+from ..layers.features import Features
+from ..layers.records import PROGRESS_EVERY, as_wkb
 from ..reporter import Reporter
 from ..styles.style import Style, set_styles
+from .content import Content
 from .destinations import Destination
 from .drafts import FULL_DISK, Drafts
 from .formats import output_fields
-from .readback import Written
-from .sinks import Content, write_file, write_memory, write_on_server
+from .sinks import write_file, write_memory, write_on_server
 from .stored_styles import open_layer, store_in_database, store_with_file
 
 
@@ -67,24 +65,11 @@ class Outputs:
         destination = self._destinations[name]
         progress = self._reporter.stage(f"Writing {destination.label.lower()}", 0.4)
         fields = output_fields(destination, features, columns)
-        added = range(features.fields.count(), fields.count())
-
-        def extended() -> Iterator[QgsFeature]:
-            for item, cells in zip(features.items, _rows(columns, len(features), progress)):
-                feature = QgsFeature(item)
-                feature.resizeAttributes(added.stop)
-                for index, cell in zip(added, cells):
-                    if cell is not None:
-                        feature[index] = cell
-                yield feature
-
-        def written() -> Iterator[Written]:
-            for item, cells in zip(features.items, _rows(columns, len(features), progress)):
-                yield not item.geometry().isEmpty(), [*item.attributes(), *cells]
-
-        content = Content(fields, features.wkb_type, features.crs, len(features), extended(), written, features)
-        self._write(destination, content)
-        return fields.names()[added.start :]
+        cells = [*features.columns, *(column.cells() for column in columns)]
+        self._write(
+            destination, Content(fields, features.wkb_type, features.crs, features.wkbs, cells, features), progress
+        )
+        return fields.names()[features.fields.count() :]
 
     def create(
         self,
@@ -98,22 +83,14 @@ class Outputs:
         destination, count = self._destinations[name], len(columns[0].values)
         progress = self._reporter.stage(f"Writing {destination.label.lower()}", 0.4)
         fields = output_fields(destination, None, columns)
-        shapes = repeat(None) if wkb_type == QgsWkbTypes.Type.NoGeometry else geometries
-        has_geometry = []
-
-        def created() -> Iterator[QgsFeature]:
-            for cells, geometry in zip(_rows(columns, count, progress), shapes):
-                feature = QgsFeature(fields)
-                feature.setAttributes(list(cells))
-                has_geometry.append(geometry is not None and not geometry.isEmpty())
-                if has_geometry[-1]:
-                    feature.setGeometry(geometry)
-                yield feature
-
-        def written() -> Iterator[Written]:
-            return zip(has_geometry, _rows(columns, count, progress))
-
-        self._write(destination, Content(fields, wkb_type, crs, count, created(), written))
+        wkbs = [b""] * count
+        if wkb_type != QgsWkbTypes.Type.NoGeometry:
+            for row, geometry in zip(range(count), geometries):
+                if row % PROGRESS_EVERY == 0:
+                    progress(row / count / 2)
+                wkbs[row] = b"" if geometry is None or geometry.isEmpty() else as_wkb(geometry)
+        cells = [column.cells()[:count] for column in columns]
+        self._write(destination, Content(fields, wkb_type, crs, wkbs, cells), stage(progress, 0.5, 1))
         return fields.names()
 
     def save(self, name: str, write: Callable[[Path], object]) -> None:
@@ -146,9 +123,9 @@ class Outputs:
             self.results[name] = step(context)
         return self.results
 
-    def _write(self, destination: Destination, content: Content) -> None:
+    def _write(self, destination: Destination, content: Content, progress: Progress) -> None:
         if destination.path:
-            written = write_file(destination, self._drafts.path(destination), content, self._context)
+            written = write_file(destination, self._drafts.path(destination), content, self._context, progress)
             if not destination.table:
                 result = str(destination.path.with_suffix(written.suffix))
             elif destination.provider == "ogr":
@@ -156,10 +133,10 @@ class Outputs:
             else:
                 result = destination.text
         elif destination.table:
-            write_on_server(destination, self._drafts.uri(destination), content, self._context)
+            write_on_server(destination, self._drafts.uri(destination), content, self._context, progress)
             result = destination.text
         else:
-            result = write_memory(destination, content, self._context)
+            result = write_memory(destination, content, self._context, progress)
             self._undo.callback(self._context.temporaryLayerStore().removeMapLayer, result)
         self.results[destination.name] = result
 
@@ -191,9 +168,3 @@ class Outputs:
         if not self.title:
             return destination.label
         return self.title if destination.name == "OUTPUT" else f"{self.title}: {destination.label.lower()}"
-
-
-def _rows(columns: Sequence[Column], count: int, progress: Progress) -> Iterator[tuple[Any, ...]]:
-    for block in blocks(count, 1, PROGRESS_EVERY):
-        progress(block.start / count)
-        yield from zip(*(column.cells(block) for column in columns)) if columns else repeat((), PROGRESS_EVERY)

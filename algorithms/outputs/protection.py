@@ -19,8 +19,8 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QUrl
 
 from ...core.errors import ClusteringError
+from ..gdal_errors import gdal_failures
 from .destinations import Destination, dataset_files
-from .gdal_errors import gdal_failures
 from .servers import SERVER_ERRORS, PostgresTable, find_postgres_table
 
 _QUERY = re.compile(r"\b(select|table)\b|\bin\s*[^\s(]", re.IGNORECASE)  # SQL's ways to name another table

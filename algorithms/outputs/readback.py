@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal, InvalidOperation
 from itertools import zip_longest
 from math import isclose, isfinite
 from pathlib import Path
-from typing import Any
 
 from osgeo import gdal, ogr
 
+from ...core.progress import Progress
+from ..gdal_errors import gdal_failures
+from ..layers.records import as_geometry
+from .content import Content
 from .drafts import FULL_DISK
-from .gdal_errors import gdal_failures
 
-# A feature as it was written: whether it has a geometry, and its values.
-Written = tuple[bool, Sequence[Any]]
 OTHER_FORMAT = "Choose a GeoPackage, which holds everything. If the format is not the cause, the disk may be full."
 
 
@@ -32,28 +31,28 @@ def count_problem(path: Path, count: int) -> str:
     return f"the file cannot be read back whole. {FULL_DISK}"
 
 
-def content_problem(path: Path, names: list[str], written: Iterable[Written], mention: Callable[[int], str]) -> str:
+def content_problem(path: Path, content: Content, progress: Progress) -> str:
     """The first way in which the file differs from what was written, with the remedy; "" if there is none."""
     problem = f"the file cannot be read back. {OTHER_FORMAT}"
     with gdal_failures() as failures:
         dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR)
         if dataset and dataset.GetLayerCount():
-            difference = _first_difference(dataset.GetLayer(0), names, written, mention)
+            difference = _first_difference(dataset.GetLayer(0), content, progress)
             problem = f"{difference}. {OTHER_FORMAT}" if difference else problem * bool(failures)
     return problem
 
 
-def _first_difference(
-    layer: ogr.Layer, names: list[str], written: Iterable[Written], mention: Callable[[int], str]
-) -> str:
+def _first_difference(layer: ogr.Layer, content: Content, progress: Progress) -> str:
+    names, mention = content.fields.names(), content.mention
     stored = [field.name.lower() for field in layer.schema]
     # Some formats add fields of their own. Others shorten names, but keep the order.
     places = range(len(names)) if len(stored) == len(names) else [_find(stored, name) for name in names]
     is_spatial = layer.GetGeomType() != ogr.wkbNone
-    for row, (expected, feature) in enumerate(zip_longest(written, layer)):
+    for row, (expected, feature) in enumerate(zip_longest(content.rows(progress), layer)):
         if expected is None or feature is None:
             return "the file has lost features"
-        has_geometry, values = expected
+        wkb, values = expected
+        has_geometry = not as_geometry(wkb).isEmpty()
         geometry = feature.GetGeometryRef()
         if is_spatial and has_geometry != (geometry is not None and not geometry.IsEmpty()):
             return f"the format cannot hold {mention(row)}, which has {'this' if has_geometry else 'no'} geometry"

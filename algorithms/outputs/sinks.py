@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from qgis.core import (
-    QgsCoordinateReferenceSystem,
     QgsDataSourceUri,
     QgsFeature,
     QgsFeatureSink,
-    QgsFields,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingUtils,
@@ -20,38 +15,25 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from ..layers.features import Features
+from ...core.progress import Progress, stage
+from ..gdal_errors import gdal_failures
+from ..layers.records import as_geometry
+from .content import Content
 from .destinations import Destination
 from .drafts import FULL_DISK
 from .formats import layer_options
-from .gdal_errors import gdal_failures
-from .readback import OTHER_FORMAT, Written, content_problem, count_problem
+from .geopackage import can_insert, insert
+from .readback import OTHER_FORMAT, content_problem, count_problem
 from .servers import connect, quoted_name
 
 
-@dataclass(frozen=True)
-class Content:
-    """A layer to write. `features` can be run through once, and `written` afterwards."""
-
-    fields: QgsFields
-    wkb_type: Any
-    crs: QgsCoordinateReferenceSystem
-    count: int
-    features: Iterator[QgsFeature]
-    written: Callable[[], Iterator[Written]]
-    source: Features | None = None
-
-    def mention(self, row: int) -> str:
-        return self.source.mention(row) if self.source else f"row {row + 1}"
-
-
-def write_memory(destination: Destination, content: Content, context: QgsProcessingContext) -> str:
+def write_memory(destination: Destination, content: Content, context: QgsProcessingContext, progress: Progress) -> str:
     """Returns the layer's id."""
     sink, layer_id = QgsProcessingUtils.createFeatureSink(
         destination.text, context, content.fields, content.wkb_type, content.crs
     )
     try:
-        _fill(sink, destination, content)
+        _fill(sink, destination, content, progress)
     except BaseException:
         context.temporaryLayerStore().removeMapLayer(layer_id)
         raise
@@ -59,7 +41,11 @@ def write_memory(destination: Destination, content: Content, context: QgsProcess
 
 
 def write_on_server(
-    destination: Destination, draft: QgsDataSourceUri, content: Content, context: QgsProcessingContext
+    destination: Destination,
+    draft: QgsDataSourceUri,
+    content: Content,
+    context: QgsProcessingContext,
+    progress: Progress,
 ) -> None:
     address = f"{destination.provider}://{draft.uri(False)}"
     try:
@@ -70,16 +56,18 @@ def write_on_server(
         reason = str(error).replace(address, "").replace(draft.uri(False), "")  # it may hold a password
         raise destination.refusal(f"{reason} Check the schema, and your rights in it.") from None
     try:
-        _fill(sink, destination, content)
+        _fill(sink, destination, content, progress)
     finally:
         del sink  # sends the last features
     table = quoted_name(draft.schema(), draft.table())
     counted = connect(destination.provider, draft).executeSql(f"SELECT count(*) FROM {table}")  # nosec B608
-    if int(counted[0][0]) != content.count:
+    if int(counted[0][0]) != len(content):
         raise destination.refusal("the database did not keep every feature. See its log, or choose a GeoPackage.")
 
 
-def write_file(destination: Destination, draft: Path, content: Content, context: QgsProcessingContext) -> Path:
+def write_file(
+    destination: Destination, draft: Path, content: Content, context: QgsProcessingContext, progress: Progress
+) -> Path:
     """Returns the file to open, which is a .dbf for a shapefile without geometry."""
     extension = "gpkg" if destination.table else destination.extension.replace(".zip", "")
     options = QgsVectorFileWriter.SaveVectorOptions()
@@ -88,6 +76,12 @@ def write_file(destination: Destination, draft: Path, content: Content, context:
     options.datasourceOptions = QgsVectorFileWriter.defaultDatasetOptions(options.driverName)
     options.layerOptions = layer_options(destination, f".{extension}", content.fields, content.source)
     options.layerOptions = options.layerOptions or QgsVectorFileWriter.defaultLayerOptions(options.driverName)
+    is_inserted = destination.extension == "gpkg" or bool(destination.table)
+    is_inserted = is_inserted and can_insert(content)
+    options.layerOptions += ["SPATIAL_INDEX=NO"] * is_inserted
+    writing, checking = (
+        (progress, progress) if extension == "gpkg" else (stage(progress, 0, 0.5), stage(progress, 0.5, 1))
+    )
     with gdal_failures() as failures:
         writer = QgsVectorFileWriter.create(
             str(draft), content.fields, content.wkb_type, content.crs, context.transformContext(), options
@@ -96,28 +90,33 @@ def write_file(destination: Destination, draft: Path, content: Content, context:
             if writer.hasError():
                 raise destination.refusal(f"{writer.errorMessage()} Choose another format or place.")
             failures.clear()  # of attempts that QGIS made and recovered from
-            _fill(writer, destination, content)
+            if not is_inserted:
+                _fill(writer, destination, content, writing)
         finally:
             del writer  # closes the file, even while a traceback holds this frame
+        if is_inserted and not failures:
+            insert(draft, content, writing)
     if destination.is_shapefile and content.wkb_type == QgsWkbTypes.Type.NoGeometry:
         draft = draft.with_suffix(".dbf")
     if failures:
         problem = f"{failures[0]}. {OTHER_FORMAT}"
-    elif content.count and any(file.stat().st_size == 0 for file in draft.parent.iterdir() if file.is_file()):
+    elif len(content) and any(file.stat().st_size == 0 for file in draft.parent.iterdir() if file.is_file()):
         problem = f"one of its files is empty. {FULL_DISK}"
     elif extension == "gpkg":
-        problem = count_problem(draft, content.count)
+        problem = count_problem(draft, len(content))
     else:
-        names = content.fields.names()
-        problem = content_problem(draft, names, content.written(), content.mention) if content.count else ""
+        problem = content_problem(draft, content, checking) if len(content) else ""
     if problem:
         raise destination.refusal(problem)
     return draft
 
 
-def _fill(sink: QgsFeatureSink, destination: Destination, content: Content) -> None:
+def _fill(sink: QgsFeatureSink, destination: Destination, content: Content, progress: Progress) -> None:
+    feature = QgsFeature(content.fields)
     try:
-        for row, feature in enumerate(content.features):
+        for row, (wkb, values) in enumerate(content.rows(progress)):
+            feature.setAttributes(values)
+            feature.setGeometry(as_geometry(wkb))
             if not sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
                 raise destination.refusal(
                     f"it could not take {content.mention(row)}: {sink.lastError()} Correct or remove that feature, "

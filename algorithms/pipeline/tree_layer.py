@@ -70,8 +70,8 @@ def read_recipe(saved: Features) -> Recipe:
             f"“{saved.layer_name}” is not a tree: it has no field {absent[0]}. Choose the Tree output of a "
             "hierarchical tool, with all its fields."
         )
-    first_merge = saved.items[int(np.argmin(np.nan_to_num(read_own_numbers(saved, "STEP"), nan=np.inf)))]
-    pieces = [first_merge[name] for name in names]
+    first_merge = int(np.argmin(np.nan_to_num(read_own_numbers(saved, "STEP"), nan=np.inf)))
+    pieces = [saved.column(name)[first_merge] for name in names]
     return Recipe.from_pieces([piece for piece in pieces if isinstance(piece, str)])
 
 

@@ -54,9 +54,8 @@ def edge_lengths(edges: Floats, ground: Ground, progress: Progress) -> Floats:
 
 def diagonals(shapes: Shapes, ground: Ground, progress: Progress | None = None) -> Floats:
     """About the metres across each feature's bounding box. The features must all be usable."""
-    starts = shapes.vertex_starts[:-1]
-    sides = np.maximum.reduceat(shapes.xy, starts) - np.minimum.reduceat(shapes.xy, starts)
-    return np.hypot(*in_metres(sides.T, ground.frames(shapes.xy[starts], progress)))
+    lows, highs = np.split(shapes.boxes().T, 2)
+    return np.hypot(*in_metres(highs - lows, ground.frames(shapes.xy[shapes.vertex_starts[:-1]], progress)))
 
 
 def _ring_lengths(shapes: Shapes, ground: Ground, progress: Progress) -> Floats:

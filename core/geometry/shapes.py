@@ -96,6 +96,13 @@ class Shapes:
             self._anchors = anchors
         return self._anchors
 
+    def boxes(self) -> Floats:
+        """The west, south, east and north of each feature; NaN for one that is not usable."""
+        boxes, usable = np.full((self.count, 4), np.nan), self.usable
+        starts = self.vertex_starts[:-1][usable]
+        boxes[usable] = np.hstack([extreme.reduceat(self.xy, starts) for extreme in (np.minimum, np.maximum)])
+        return boxes
+
     def take(self, rows: Ints | Bools | Sequence[int]) -> Shapes:
         """The features at the given row numbers, in that order, or under the given mask."""
         chosen = np.asarray(rows)

@@ -1,7 +1,7 @@
 """Reads well-known binary geometries into flat arrays.
 
-Python walks the headers only, and numpy gathers the coordinates. The members of a collection simply follow its header,
-so nesting needs no recursion. Time and memory are linear in the bytes.
+Most features are a single ring, which numpy finds. Of the others, Python walks the headers only. The members of a
+collection simply follow its header, so nesting needs no recursion. Time and memory are linear in the bytes.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, ranges
+from ..arrays import Bools, Floats, Ints, offsets, ranges
 from ..checks import LARGEST_VALUE
 from ..errors import ClusteringError
 
@@ -33,19 +33,19 @@ class Rings(NamedTuple):
 
 def read_rings(blobs: Sequence[bytes]) -> Rings:
     """The rings that have vertices, closed where they bound a polygon. A feature with a non-finite vertex has none."""
-    data = b"".join(blobs)
-    offsets, sizes, widths, kinds = np.array(_walk(data), np.intp).reshape(-1, 4).T
-    features = np.searchsorted(np.cumsum([len(blob) for blob in blobs]), offsets)
+    data, ends = b"".join(blobs), offsets(np.fromiter(map(len, blobs), np.intp, len(blobs)))
+    starts, sizes, widths, kinds = _find_rings(data, ends[:-1], ends[1:]).T
+    features = np.searchsorted(ends[1:], starts)
     # A view with one x, y pair starting at every byte, since WKB does not align its numbers.
     pairs = np.ndarray((max(len(data) - 15, 0),), "<c16", data, strides=(1,))
 
-    first, last = pairs[offsets], pairs[offsets + (sizes - 1) * widths]
+    first, last = pairs[starts], pairs[starts + (sizes - 1) * widths]
     is_empty_point = (kinds == POINT) & np.isnan(first.real) & np.isnan(first.imag)
     closed_sizes = np.where(is_empty_point, 0, sizes + ((kinds >= POLYGON) & (first != last)))
     steps = ranges(np.zeros_like(sizes), closed_sizes)
     is_closing = closed_sizes > sizes
     steps[np.cumsum(closed_sizes)[is_closing] - 1] = 0
-    xy = pairs[np.repeat(offsets, closed_sizes) + steps * np.repeat(widths, closed_sizes)].view(float).reshape(-1, 2)
+    xy = pairs[np.repeat(starts, closed_sizes) + steps * np.repeat(widths, closed_sizes)].view(float).reshape(-1, 2)
 
     kept: Bools = ~is_empty_point
     is_finite = np.abs(xy) <= LARGEST_VALUE
@@ -55,10 +55,47 @@ def read_rings(blobs: Sequence[bytes]) -> Rings:
     return Rings(xy, closed_sizes[kept], features[kept], kinds[kept])
 
 
-def _walk(data: bytes) -> list[int]:
-    """The byte offset, vertex count, bytes per vertex and kind of each ring, one after another."""
-    found: list[int] = []
-    position, end = 0, len(data)
+def are_all_of_type(blobs: Sequence[bytes], code: int) -> bool:
+    """Whether every geometry is of this ISO type, which must be a point, line or polygon or a multiple of one."""
+    headers = {blob[:5] for blob in blobs} - {b""}
+    return not headers or (code < 4000 and 1 <= code % 1000 <= 6 and headers == {b"\1" + code.to_bytes(4, "little")})
+
+
+def _find_rings(data: bytes, starts: Ints, ends: Ints) -> Ints:
+    """For each ring its byte offset, vertex count, bytes per vertex and kind."""
+    starts, ends = starts[ends > starts], ends[ends > starts]
+    if not len(starts):
+        return np.empty((0, 4), np.intp)
+    # A feature is a lone ring if it has the headers of the first feature, and its first ring ends where it does.
+    counts = np.ndarray((len(data) - 3,), "<u4", data, strides=(1,))
+    headers, kind, width = _lone_ring_headers(data[: ends[0]])
+    rows = np.flatnonzero(ends - starts >= len(headers) + width)
+    for position in {*range(0, len(headers) - 4, 4), len(headers) - 4}:
+        rows = rows[counts[starts[rows] + position] == _read_count(headers, position)[0]]
+    firsts = starts[rows] + len(headers) + 4 * (kind != POINT)
+    sizes = np.ones(len(rows), np.intp) if kind == POINT else counts[firsts - 4].astype(np.intp)
+    is_lone = (firsts + sizes * width == ends[rows]) & (kind != COLLECTION)
+    lone = np.column_stack(np.broadcast_arrays(firsts, sizes, width, kind))[is_lone]
+    is_other = np.ones(len(starts), bool)
+    is_other[rows[is_lone]] = False
+    walked: list[int] = []
+    for start, end in zip(starts[is_other].tolist(), ends[is_other].tolist()):
+        _walk(data, start, end, walked)
+    rings = np.vstack([lone, np.array(walked, np.intp).reshape(-1, 4)])
+    return rings[np.argsort(rings[:, 0], kind="stable")]
+
+
+def _lone_ring_headers(blob: bytes) -> tuple[bytes, int, int]:
+    """What comes before the ring in a geometry of this type that has only one; its kind and bytes per vertex."""
+    one, outer = (1).to_bytes(4, "little"), b""
+    if _layout(blob[:5])[0] == COLLECTION and len(blob) > 9:
+        outer, blob = blob[:5] + one, blob[9:]
+    kind, width = _layout(blob[:5])
+    return outer + blob[:5] + one * (kind == POLYGON), kind, width
+
+
+def _walk(data: bytes, position: int, end: int, found: list[int]) -> None:
+    """Add the four numbers of each ring between two positions."""
     while position < end:
         kind, width = _layout(data[position : position + 5])
         if kind == COLLECTION:
@@ -79,7 +116,6 @@ def _walk(data: bytes) -> list[int]:
                 found += (position + 4, size, width, kind)
                 kind = HOLE
             position += 4 + size * width
-    return found
 
 
 @cache
