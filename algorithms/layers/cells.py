@@ -24,7 +24,8 @@ _DTYPES = {frozenset({float}): np.float64, frozenset({int}): np.int64, frozenset
 
 def as_cells(values: Sequence[Any]) -> Cells:
     types = frozenset(map(type, values))
-    array, is_null = np.empty(len(values), object), np.ma.nomask
+    array = np.empty(len(values), object)
+    is_null: Any = np.ma.nomask
     array[:] = values
     if types & NULL_TYPES:
         is_null = np.fromiter(map(NULL_TYPES.__contains__, map(type, values)), bool, len(values))
@@ -38,7 +39,7 @@ def joined(parts: Sequence[Cells]) -> Cells:
     """The parts end to end. No value changes its type."""
     dtypes = {part.dtype for part in parts if part.count()}
     dtype = dtypes.pop() if len(dtypes) == 1 else object
-    return np.ma.concatenate([part.astype(dtype, copy=False) for part in parts])
+    return np.ma.concatenate([part.astype(dtype, copy=False) for part in parts])  # type: ignore[no-untyped-call]
 
 
 def value_types(cells: Cells) -> set[type]:

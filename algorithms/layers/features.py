@@ -81,7 +81,8 @@ class Features:
         """The geometries of these features as arrays, with any curves straightened."""
         types = QgsWkbTypes.Type
         is_mixed = QgsWkbTypes.flatType(self.wkb_type) in (types.Unknown, types.GeometryCollection)
-        may_curve, wkbs = is_mixed or QgsWkbTypes.isCurvedType(self.wkb_type), []
+        may_curve = is_mixed or QgsWkbTypes.isCurvedType(self.wkb_type)
+        wkbs: list[bytes] = []
         for block in self._blocks(rows):
             stored = map(self.wkbs.__getitem__, block.tolist())
             wkbs += [wkb and as_wkb(straightened(as_geometry(wkb))) for wkb in stored] if may_curve else stored

@@ -55,7 +55,7 @@ def read_numbers(
         numbers = _parse(features, name, column, cells, None if has_no_categories else log)
         values = np.array([numbers.get(cell, nan) if isinstance(cell, str) else cell for cell in column], float)
     elif kinds <= {int, float, bool}:
-        values = np.array(features.cells(name).astype(float).filled(nan))
+        values = np.ma.filled(features.cells(name).astype(float), nan)
     else:
         kind = features.field(name).typeName()
         raise ClusteringError(

@@ -64,5 +64,7 @@ def features_at(centres: Places, places: Places, rows: Ints) -> Ints:
             [] if features.kind == POINTS else np.flatnonzero(gaps <= np.hypot(*(anchors[nearest] - point))).tolist()
         )
         centre = QgsGeometry.fromWkt(f"Point({point[0]:.17g} {point[1]:.17g})")
-        found.append(min([nearest, *rivals], key=lambda position: features.geometry(rows[position]).distance(centre)))
+        found.append(
+            min([nearest, *rivals], key=lambda position: features.geometry(int(rows[position])).distance(centre))
+        )
     return np.array(found)

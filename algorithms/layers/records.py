@@ -48,7 +48,8 @@ def read_records(source: QgsProcessingFeatureSource) -> Iterator[Records]:
     fields, feature, has_more = source.fields(), QgsFeature(), True
     numeric = [index for index, field in enumerate(fields) if field.isNumeric()]
     while has_more:
-        ids, wkbs, rows = [], [], []
+        ids: list[int] = []
+        wkbs, rows = [], []
         while len(ids) < PROGRESS_EVERY and (has_more := features.nextFeature(feature)):
             ids.append(feature.id())
             wkbs.append(feature.geometry().asWkb().data())

@@ -1,7 +1,7 @@
 """Fills a new GeoPackage with plain SQL, twice as fast as feature by feature.
 
-QGIS has made the empty table, and GDAL adds the spatial index. It takes only what QGIS would store as it is: numbers,
-text, and geometries of the layer's own type. The format is that of the GeoPackage standard, section 2.1.3.
+QGIS has made the empty table and its empty spatial index. Only what QGIS would store as it is can be written so:
+numbers, text, and geometries of the layer's own type.
 """
 
 from __future__ import annotations
@@ -10,21 +10,23 @@ import sqlite3
 from contextlib import closing
 from math import nan
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from osgeo import gdal
 from qgis.core import QgsField, QgsWkbTypes
 
-from ...core.arrays import Floats
+from ...core.arrays import Floats, Ints, blocks
 from ...core.geometry.shapes import Shapes
 from ...core.geometry.wkb import are_all_of_type
-from ...core.progress import Progress
+from ...core.progress import Progress, stage
 from ..compat import FIELD_TYPES, LONG_TYPE
 from ..layers.cells import Cells, value_types
 from ..layers.records import as_geometry
 from .content import Content
+from .rtree import packed_levels
 from .servers import quoted_name
 
+# What the GeoPackage standard puts before a geometry's WKB.
 _HEADER = np.dtype([("magic", "S3"), ("flags", "u1"), ("srs_id", "<i4"), ("envelope", "<f8", 4)])
 _LITTLE_ENDIAN, _HAS_ENVELOPE, _IS_EMPTY, _BARE_HEADER_BYTES = 1, 2, 16, 8
 # The most values that every SQLite takes in one statement.
@@ -49,38 +51,49 @@ def _is_plain(field: QgsField, cells: Cells) -> bool:
 
 
 def insert(draft: Path, content: Content, progress: Progress) -> None:
-    """Fill the draft's one table, which has no spatial index yet. A failure is a `RuntimeError`, as GDAL's are."""
+    """Fill the draft's one table. A failure is a `RuntimeError`, as GDAL's are."""
     try:
-        table, geometry = _fill(draft, content, progress)
+        with closing(sqlite3.connect(draft)) as package, package:
+            package.execute("BEGIN")
+            # They keep the index and the count row by row, with functions that only GDAL has.
+            triggers = package.execute(
+                "SELECT name, sql FROM sqlite_master WHERE type = 'trigger' ORDER BY rowid"
+            ).fetchall()
+            for name, _ in triggers:
+                package.execute(f"DROP TRIGGER {quoted_name(name)}")
+            _fill(package, content, progress)
+            for _, definition in triggers:
+                package.execute(definition)
     except (sqlite3.Error, UnicodeEncodeError) as error:
         raise RuntimeError(str(error)) from error
-    if geometry:
-        progress(1.0)
-        _index(draft, table, geometry)
 
 
-def _fill(draft: Path, content: Content, progress: Progress) -> tuple[str, str | None]:
-    """Returns the names of the table and of its geometry."""
-    with closing(sqlite3.connect(draft)) as package, package:
-        table, geometry, srs_id = package.execute(
-            "SELECT table_name, column_name, gpkg_contents.srs_id "
-            "FROM gpkg_contents LEFT JOIN gpkg_geometry_columns USING (table_name)"
-        ).fetchone()
-        names = [*content.fields.names(), *([geometry] if geometry else [])]
-        lows, highs = np.full(2, nan), np.full(2, nan)
-        for block in content.blocks(progress):
-            rows = np.empty((block.stop - block.start, len(names)), object)
-            for index, column in enumerate(content.columns):
-                rows[:, index] = column.data[block]
-                rows[np.ma.getmaskarray(column[block]), index] = nan  # is stored as NULL, and binds faster than None
-            if geometry:
-                boxes = Shapes.from_wkb(content.wkbs[block]).boxes()
-                rows[:, -1] = _blobs(content.wkbs[block], boxes, srs_id, _are_points(content))
-                lows, highs = np.fmin(lows, np.fmin.reduce(boxes[:, :2])), np.fmax(highs, np.fmax.reduce(boxes[:, 2:]))
-            _insert_rows(package, table, names, rows)
-        extent = [*lows.tolist(), *highs.tolist()]
+def _fill(package: sqlite3.Connection, content: Content, progress: Progress) -> None:
+    table, geometry, srs_id = package.execute(
+        "SELECT table_name, column_name, gpkg_contents.srs_id "
+        "FROM gpkg_contents LEFT JOIN gpkg_geometry_columns USING (table_name)"
+    ).fetchone()
+    names, boxes = content.fields.names(), np.empty((len(content), 4))
+    for block in content.blocks(stage(progress, 0, 0.8)):
+        columns = {name: _values(cells[block]) for name, cells in zip(names, content.columns)}
+        if geometry:
+            boxes[block] = Shapes.from_wkb(content.wkbs[block]).boxes()[:, [0, 2, 1, 3]]
+            columns[geometry] = _blobs(content.wkbs[block], boxes[block], srs_id, _are_points(content))
+        _insert_rows(package, table, columns)
+    package.execute("UPDATE gpkg_ogr_contents SET feature_count = ?", [len(content)])
+    if geometry and len(located := np.flatnonzero(~np.isnan(boxes[:, 0]))):
+        (key,) = package.execute("SELECT name FROM pragma_table_info(?) WHERE pk", [table]).fetchone()
+        given = [cells.data for name, cells in zip(names, content.columns) if name.lower() == key.lower()]
+        boxes = boxes[located]
+        extent = [*boxes[:, ::2].min(axis=0).tolist(), *boxes[:, 1::2].max(axis=0).tolist()]
         package.execute("UPDATE gpkg_contents SET min_x = ?, min_y = ?, max_x = ?, max_y = ?", extent)
-    return table, geometry
+        ids = given[0][located] if given else located + 1
+        _fill_index(package, f"rtree_{table}_{geometry}", ids, boxes, stage(progress, 0.8, 1))
+
+
+def _values(cells: Cells) -> list[Any]:
+    """With NaN for NULL, which SQLite stores as NULL, and which binds faster than None."""
+    return (np.where(cells.mask, nan, cells.data.astype(object)) if cells.mask.any() else cells.data).tolist()
 
 
 def _are_points(content: Content) -> bool:
@@ -90,7 +103,7 @@ def _are_points(content: Content) -> bool:
 def _blobs(wkbs: list[bytes], boxes: Floats, srs_id: int, are_points: bool) -> list[bytearray | None]:
     """Each geometry behind its header. Points go without an envelope. A bytearray binds faster than bytes."""
     headers = np.empty(len(wkbs), _HEADER)
-    headers["magic"], headers["srs_id"], headers["envelope"] = b"GP", srs_id, boxes[:, [0, 2, 1, 3]]
+    headers["magic"], headers["srs_id"], headers["envelope"] = b"GP", srs_id, boxes
     is_bare = np.isnan(boxes[:, 0])
     headers["flags"] = np.where(is_bare | are_points, _LITTLE_ENDIAN, _LITTLE_ENDIAN | _HAS_ENVELOPE)
     for row in np.flatnonzero(is_bare).tolist():
@@ -102,21 +115,27 @@ def _blobs(wkbs: list[bytes], boxes: Floats, srs_id: int, are_points: bool) -> l
     ]
 
 
-def _insert_rows(package: sqlite3.Connection, table: str, names: list[str], rows: np.ndarray) -> None:
-    """Many rows to a statement, since each statement also updates the table's counter."""
-    start = f"INSERT INTO {quoted_name(table)} ({', '.join(map(quoted_name, names))}) VALUES "  # nosec B608
-    marks, step = f"({', '.join('?' * len(names))})", _MOST_VALUES // len(names)
-    for first in range(0, len(rows), step):
-        some = rows[first : first + step]
-        package.execute(start + ", ".join([marks] * len(some)), some.ravel().tolist())
+def _fill_index(package: sqlite3.Connection, index: str, ids: Ints, boxes: Floats, progress: Progress) -> None:
+    nodes = quoted_name(f"{index}_node")
+    (node_bytes,) = package.execute(f"SELECT length(data) FROM {nodes}").fetchone()  # nosec B608
+    package.execute(f"DELETE FROM {nodes}")  # nosec B608
+    for depth, level in enumerate(packed_levels(ids, boxes, node_bytes)):
+        _insert_rows(package, f"{index}_node", {"nodeno": level.numbers.tolist(), "data": level.nodes})
+        table, member, holder = ("parent", "nodeno", "parentnode") if depth else ("rowid", "rowid", "nodeno")
+        for block in blocks(len(level.members), 2):
+            progress(1.0 if depth else block.start / len(ids))
+            columns = {member: level.members[block].tolist(), holder: level.holders[block].tolist()}
+            _insert_rows(package, f"{index}_{table}", columns)
 
 
-def _index(draft: Path, table: str, geometry: str) -> None:
-    package = gdal.OpenEx(str(draft), gdal.OF_VECTOR | gdal.OF_UPDATE)
-    arguments = ", ".join("'" + name.replace("'", "''") + "'" for name in (table, geometry))
-    answer = package and package.ExecuteSQL(f"SELECT CreateSpatialIndex({arguments})")
-    is_made = answer and answer.GetNextFeature()[0]
-    if answer:
-        package.ReleaseResultSet(answer)
-    if not is_made:
-        raise RuntimeError("its spatial index could not be made")
+def _insert_rows(package: sqlite3.Connection, table: str, columns: dict[str, list[Any]]) -> None:
+    """As many rows to a statement as it takes, which is much faster than one to each."""
+    start = f"INSERT INTO {quoted_name(table)} ({', '.join(map(quoted_name, columns))}) VALUES "  # nosec B608
+    width = len(columns)
+    values: list[Any] = [None] * sum(map(len, columns.values()))
+    for position, column in enumerate(columns.values()):
+        values[position::width] = column
+    marks, step = f"({', '.join('?' * width)})", _MOST_VALUES // width * width
+    for first in range(0, len(values), step):
+        some = values[first : first + step]
+        package.execute(start + ", ".join([marks] * (len(some) // width)), some)

@@ -76,9 +76,7 @@ def write_file(
     options.datasourceOptions = QgsVectorFileWriter.defaultDatasetOptions(options.driverName)
     options.layerOptions = layer_options(destination, f".{extension}", content.fields, content.source)
     options.layerOptions = options.layerOptions or QgsVectorFileWriter.defaultLayerOptions(options.driverName)
-    is_inserted = destination.extension == "gpkg" or bool(destination.table)
-    is_inserted = is_inserted and can_insert(content)
-    options.layerOptions += ["SPATIAL_INDEX=NO"] * is_inserted
+    is_inserted = (destination.extension == "gpkg" or bool(destination.table)) and can_insert(content)
     writing, checking = (
         (progress, progress) if extension == "gpkg" else (stage(progress, 0, 0.5), stage(progress, 0.5, 1))
     )

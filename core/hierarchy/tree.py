@@ -161,7 +161,8 @@ class Tree:
     def _earliest(self) -> Ints:
         earliest = (np.arange(self.n_leaves) if self.ranks is None else self.ranks.argsort().argsort()).tolist()
         for one, other in zip(*self.merges[:, :2].astype(np.intp).T.tolist()):
-            earliest.append(min(earliest[one], earliest[other]))
+            left, right = earliest[one], earliest[other]
+            earliest.append(left if left < right else right)
         return np.array(earliest)
 
     @cached_property
