@@ -11,6 +11,7 @@ from ...core.arrays import Floats, Ints
 from .dissolve import flat
 from .features import POLYGONS
 from .places import Places, segments
+from .records import as_geometry
 
 # Half the length of a stroke across a link, as a share of the link: the side of a hexagonal cell.
 STROKE = 0.29
@@ -34,7 +35,7 @@ def border_lines(places: Places, tails: Ints, heads: Ints) -> Iterator[QgsGeomet
 
     are_polygons = places.features.kind == POLYGONS
     for tail, head, stroke in zip(tails.tolist(), heads.tolist(), segments(*strokes(places, tails, heads))):
-        line = (_shared(outline(tail), outline(head)) if are_polygons else None) or stroke
+        line = (_shared(outline(tail), outline(head)) if are_polygons else None) or as_geometry(stroke)
         if line:
             line.convertToMultiType()
         yield line

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 from qgis.core import QgsGeometry, QgsWkbTypes
 from scipy.spatial import cKDTree
 
-from ...core.arrays import Ints, members
-from ...core.progress import Tick
+from ...core.arrays import BLOCK_CELLS, Ints, batches, members
+from ...core.geometry.coverage import dissolve_coverage
+from ...core.progress import Progress, Tick
 from .features import LINES, POINTS, POLYGONS, Features, straightened
+from .places import Places
+from .records import as_geometry
 
-# Polygons are joined in compact batches of this many, because one union cannot be cancelled.
-BATCH = 256
+# GEOS joins compact batches of so many polygons, which bounds its memory and the work that outlasts a cancel.
+BATCH = 4096
+_Result = TypeVar("_Result")
 
 
 def dissolved_type(features: Features) -> Any:
@@ -23,18 +29,31 @@ def dissolved_type(features: Features) -> Any:
     return multipart.get(features.kind, types.NoGeometry)
 
 
-def dissolved(features: Features, rows: Ints, labels: Ints, count: int) -> Iterator[QgsGeometry | None]:
+def dissolved(places: Places, rows: Ints, labels: Ints, count: int, progress: Progress) -> Iterator[QgsGeometry | None]:
+    """For each of `count` groups of these features, one multipart geometry in two dimensions."""
+    features, is_located = places.features, places.located[rows]
+    rows, labels = rows[is_located], labels[is_located]
+    groups, vertices = members(labels, count), np.zeros(len(features))
+    vertices[places.located] = np.diff(places.shapes.vertex_starts)
+    for batch in batches(np.bincount(labels, vertices[rows], count).astype(np.intp), BLOCK_CELLS):
+        progress(batch.start / count)
+        chosen = np.concatenate(groups[batch])
+        is_coverage = features.kind == POLYGONS and len(chosen)
+        outlines = dissolve_coverage(places.of(rows[chosen]), labels[chosen], features.tick) if is_coverage else {}
+        for label in range(batch.start, batch.stop):
+            outline = as_geometry(outlines.pop(label, b""))
+            is_right = not outline.isNull() and _cancellable(outline.isGeosValid, features.tick)
+            yield outline if is_right else _joined(features, rows[groups[label]])
+
+
+def _joined(features: Features, rows: Ints) -> QgsGeometry | None:
     wanted = QgsWkbTypes.geometryType(dissolved_type(features))
-    for group in members(labels, count):
-        geometries = [flat(geometry) for _, geometry in features.geometries(rows[group]) if geometry.type() == wanted]
-        if not geometries:
-            yield None
-            continue
-        whole = (
-            union(geometries, features.tick) if features.kind == POLYGONS else QgsGeometry.collectGeometry(geometries)
-        )
-        whole.convertToMultiType()
-        yield whole
+    geometries = [flat(geometry) for _, geometry in features.geometries(rows) if geometry.type() == wanted]
+    if not geometries:
+        return None
+    whole = union(geometries, features.tick) if features.kind == POLYGONS else QgsGeometry.collectGeometry(geometries)
+    whole.convertToMultiType()
+    return whole
 
 
 def flat(geometry: QgsGeometry) -> QgsGeometry:
@@ -48,17 +67,14 @@ def flat(geometry: QgsGeometry) -> QgsGeometry:
 
 
 def union(polygons: list[QgsGeometry], tick: Tick) -> QgsGeometry:
-    size = BATCH
-    if len(polygons) > size:
+    if len(polygons) > BATCH:
         corners = [(box.xMinimum(), box.yMinimum()) for box in map(QgsGeometry.boundingBox, polygons)]
         polygons = [polygons[index] for index in cKDTree(np.nan_to_num(corners)).indices.tolist()]
     while len(polygons) > 1:
-        batches = [polygons[start : start + size] for start in range(0, len(polygons), size)]
-        polygons = []
-        for batch in batches:
-            polygons.append(_union_of_batch(batch))
-            tick()
-        size = 4
+        polygons = [
+            _cancellable(partial(_union_of_batch, polygons[start : start + BATCH]), tick)
+            for start in range(0, len(polygons), BATCH)
+        ]
     return QgsGeometry(polygons[0])
 
 
@@ -68,3 +84,14 @@ def _union_of_batch(polygons: list[QgsGeometry]) -> QgsGeometry:
         whole = QgsGeometry.unaryUnion([polygon.makeValid() for polygon in polygons])
     whole.convertGeometryCollectionToSubclass(QgsWkbTypes.GeometryType.PolygonGeometry)
     return whole
+
+
+def _cancellable(call: Callable[[], _Result], tick: Tick) -> _Result:
+    """GEOS cannot be interrupted, so it works on a thread of its own, and a cancelled run does not wait for it."""
+    tick()
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(call)
+    pool.shutdown(wait=False)
+    while not wait([future], timeout=0.1).done:
+        tick()
+    return future.result()

@@ -55,7 +55,7 @@ def _read_layer(layer: ogr.Layer, progress: Progress) -> list[Records]:
 
 
 def _cells(array: Any) -> Cells:
-    """A copy that outlives the stream. Text arrives as bytes."""
+    """A copy that outlives the stream. Short texts arrive as bytes."""
     if array.dtype.kind in "if":
         return np.ma.array(array, np.int64 if array.dtype.kind == "i" else np.float64, copy=True)
-    return as_cells([None if text is None else text.decode() for text in array.tolist()])
+    return as_cells([text.decode() if type(text) is bytes else text for text in array.tolist()])

@@ -5,17 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from math import isnan
 
 import numpy as np
-from qgis.core import QgsGeometry, QgsLineString
 
 from ...core.arrays import Bools, Floats, Ints, blocks
 from ...core.geometry.ground import Ground
 from ...core.geometry.shapes import Shapes
 from ...core.progress import Progress
 from .features import Features
-from .ground import ground_of, is_known
+from .ground import LINE_HEADER, ground_of, is_known
 
 
 @dataclass
@@ -81,8 +79,10 @@ def beside(places: Floats, references: Floats, period: float) -> Floats:
     return places + turns * np.array([period, 0.0])
 
 
-def segments(starts: Floats, ends: Floats) -> Iterator[QgsGeometry | None]:
-    """Straight lines between two sets of points; None where a point is NaN."""
+def segments(starts: Floats, ends: Floats) -> Iterator[bytes]:
+    """The WKB of straight lines between two sets of points; empty where a point is NaN."""
+    header = LINE_HEADER.pack(1, 2, 2)
     for block in blocks(len(starts), 4):
-        for x1, y1, x2, y2 in np.hstack([starts[block], ends[block]]).tolist():
-            yield None if isnan(x1 + x2) else QgsGeometry(QgsLineString([x1, x2], [y1, y2]))
+        corners = np.hstack([starts[block], ends[block]]).astype("<f8", order="C")
+        for line, is_lost in zip(corners.view("V32").ravel().tolist(), np.isnan(corners).any(axis=1).tolist()):
+            yield b"" if is_lost else header + line

@@ -31,7 +31,7 @@ class Records(NamedTuple):
 
 
 def as_wkb(geometry: QgsGeometry | None) -> bytes:
-    return b"" if geometry is None else geometry.asWkb().data()
+    return b"" if geometry is None or geometry.isEmpty() else geometry.asWkb().data()
 
 
 def as_geometry(wkb: bytes) -> QgsGeometry:

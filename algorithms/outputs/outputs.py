@@ -76,10 +76,10 @@ class Outputs:
         name: str,
         wkb_type: Any,
         crs: QgsCoordinateReferenceSystem,
-        geometries: Iterable[QgsGeometry | None],
+        geometries: Iterable[QgsGeometry | bytes | None],
         columns: Sequence[Column],
     ) -> list[str]:
-        """Write new features. Returns the name that each column got."""
+        """Write new features, whose geometries may be given as WKB. Returns the name that each column got."""
         destination, count = self._destinations[name], len(columns[0].values)
         progress = self._reporter.stage(f"Writing {destination.label.lower()}", 0.4)
         fields = output_fields(destination, None, columns)
@@ -88,7 +88,7 @@ class Outputs:
             for row, geometry in zip(range(count), geometries):
                 if row % PROGRESS_EVERY == 0:
                     progress(row / count / 2)
-                wkbs[row] = b"" if geometry is None or geometry.isEmpty() else as_wkb(geometry)
+                wkbs[row] = geometry if isinstance(geometry, bytes) else as_wkb(geometry)
         cells = [column.cells()[:count] for column in columns]
         self._write(destination, Content(fields, wkb_type, crs, wkbs, cells), stage(progress, 0.5, 1))
         return fields.names()

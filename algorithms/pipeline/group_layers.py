@@ -26,12 +26,15 @@ from ..styles.symbols import Symbols
 
 
 def write_clusters(result: Clustering, id_field: str, outputs: Outputs) -> None:
-    for name in ("OUTPUT_CLUSTERS", "OUTPUT_AREAS"):
-        if name in outputs:
-            is_single = len(result.totals) == 1
-            totals = [Column("TOTAL" if is_single else field, float, sums) for field, sums in result.totals.items()]
-            legend = replace(result.legend, labels=result.labels, values=result.legend.values[: result.count])
-            write_groups(result.study, legend, id_field, totals, outputs, name, result.names[: result.count])
+    names = [name for name in ("OUTPUT_CLUSTERS", "OUTPUT_AREAS") if name in outputs]
+    if not names:
+        return
+    study, is_single = result.study, len(result.totals) == 1
+    totals = [Column("TOTAL" if is_single else field, float, sums) for field, sums in result.totals.items()]
+    legend = replace(result.legend, labels=result.labels, values=result.legend.values[: result.count])
+    # The area of a cluster of polygons is the dissolved cluster.
+    for alike in [names] if study.features.kind == POLYGONS else [[name] for name in names]:
+        write_groups(study, legend, id_field, totals, outputs, *alike, titles=result.names[: result.count])
 
 
 def write_groups(
@@ -40,7 +43,7 @@ def write_groups(
     id_field: str,
     own_columns: Sequence[Column],
     outputs: Outputs,
-    name: str,
+    *names: str,
     titles: Sequence[str] = (),
 ) -> None:
     """One feature per group, with its size and means. `legend.labels` are for the study's rows, and -1 is no group."""
@@ -55,7 +58,7 @@ def write_groups(
         *([Column("NAME", str, titles)] if titles else []),
     ]
     kind, wkb_type = features.kind, dissolved_type(features)
-    if name == "OUTPUT_AREAS" and kind != POLYGONS:
+    if "OUTPUT_AREAS" in names and kind != POLYGONS:
         if not places.located[table.rows].any():
             raise ClusteringError(f"The layer “{features.layer_name}” has no geometry to draw areas round. Skip them.")
         study.reporter.stage("Drawing the areas", 0.1)
@@ -65,11 +68,12 @@ def write_groups(
         if missing := sum(geometry is None for geometry in geometries):
             study.reporter.warn(f"No area for {missing:,} of the clusters: their members share spots with others.")
     else:
-        geometries = list(dissolved(features, table.rows, labels, count))
+        geometries = list(dissolved(places, table.rows, labels, count, study.reporter.stage("Dissolving", 0.1)))
     if kind == POLYGONS:
         columns += _shape_columns(geometries, study)
-    field = outputs.create(name, wkb_type, features.crs, geometries, columns)[0]
-    outputs.style(name, cluster_style(replace(legend, labels=labels), field))
+    for name in names:
+        field = outputs.create(name, wkb_type, features.crs, geometries, columns)[0]
+        outputs.style(name, cluster_style(replace(legend, labels=labels), field))
 
 
 def _typical(variable: Variable, labels: Ints, count: int, weights: Floats | None) -> Column:

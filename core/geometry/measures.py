@@ -22,16 +22,20 @@ def areas(shapes: Shapes, ground: Ground, progress: Progress | None = None) -> F
     if not len(shapes.xy):
         return np.zeros(len(shapes))
     if ground.to_degrees is None:
-        # Measured from each ring's first vertex, small parcels far from the origin keep their digits.
-        x, y = (shapes.xy - np.repeat(shapes.xy[shapes.ring_starts[:-1]], np.diff(shapes.ring_starts), axis=0)).T
-        dx, dy = shapes.steps().T
-        triangles = (x * dy - y * dx) * (ground.unit**2 / 2)
+        signed = signed_areas(shapes) * ground.unit**2
     else:
         shapes = shapes.densified(STRAIGHT_LENGTH / ground.unit)
-        triangles = _polar_triangles(shapes, ground, stage(progress))
-    signs = 1.0 * (shapes.ring_kinds == POLYGON) - (shapes.ring_kinds == HOLE)
-    rings = signs * np.abs(np.add.reduceat(triangles, shapes.ring_starts[:-1]))
+        signed = np.add.reduceat(_polar_triangles(shapes, ground, stage(progress)), shapes.ring_starts[:-1])
+    rings = np.abs(signed) * (1.0 * (shapes.ring_kinds == POLYGON) - (shapes.ring_kinds == HOLE))
     return np.maximum(np.bincount(shapes.ring_features, rings, len(shapes)), 0)
+
+
+def signed_areas(shapes: Shapes) -> Floats:
+    """The area of each ring in layer units, positive if it runs anticlockwise."""
+    # Measured from each ring's first vertex, small parcels far from the origin keep their digits.
+    x, y = (shapes.xy - np.repeat(shapes.xy[shapes.ring_starts[:-1]], np.diff(shapes.ring_starts), axis=0)).T
+    dx, dy = shapes.steps().T
+    return np.add.reduceat(x * dy - y * dx, shapes.ring_starts[:-1]) / 2
 
 
 def perimeters(shapes: Shapes, ground: Ground, progress: Progress | None = None) -> Floats:

@@ -1,0 +1,134 @@
+"""Dissolves polygons that meet along identical edges, as those of most maps do. Time is linear but for sorts.
+
+With every ring turned so that its inside is on the left, an edge between two members of a group occurs once in each
+direction. Such pairs are dropped. The pieces that they joined become one polygon, and the edges that remain are
+followed round to give its rings.
+
+Where polygons overlap, or meet without having the same vertices, the outcome is not a valid geometry. The caller must
+check that. If it is valid, it is the union.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from struct import Struct
+
+import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
+
+from ..arrays import Bools, Floats, Ints, blocks, group_starts, offsets
+from ..duplicates import row_hashes
+from ..progress import Tick
+from .measures import signed_areas
+from .shapes import Shapes
+from .wkb import POLYGON
+
+_HEADER, _COUNT = Struct("<BII"), Struct("<I")
+_POLYGON_CODE, _MULTIPOLYGON_CODE = 3, 6
+
+
+def dissolve_coverage(shapes: Shapes, labels: Ints, tick: Tick) -> dict[int, bytes]:
+    """The polygons of the features with each label, as the WKB of one multipolygon. Some labels may get none."""
+    tails, heads, rings = _edges(shapes)
+    ring_labels, pieces = labels[shapes.ring_features], shapes.ring_pieces[rings]
+    ones, others = _opposite_edges(shapes.xy, tails, heads, ring_labels[rings], tick)
+    is_kept = np.ones(len(tails), bool)
+    is_kept[ones] = is_kept[others] = False
+    if not is_kept.any():
+        return {}
+    joins = coo_matrix((np.ones(len(ones), bool), (pieces[ones], pieces[others])), (pieces[-1] + 1,) * 2)
+    polygons = connected_components(joins, directed=False)[1][pieces[is_kept]]
+    tick()
+    tails, heads = shapes.xy[tails[is_kept]], shapes.xy[heads[is_kept]]
+    edges, sizes = _cycles(_successors(tails, heads, polygons, tick), tick)
+    starts = offsets(sizes)
+    firsts = edges[starts[:-1]]
+    outlines = Shapes(len(sizes), tails[edges], starts, np.arange(len(sizes)), np.full(len(sizes), POLYGON))
+    return dict(_multipolygons(outlines, polygons[firsts], ring_labels[rings[is_kept][firsts]], tick))
+
+
+def _edges(shapes: Shapes) -> tuple[Ints, Ints, Ints]:
+    """The polygons' edges that have a length: the vertices that they run from and to, and their rings."""
+    rings = np.repeat(np.arange(len(shapes.ring_kinds)), np.diff(shapes.ring_starts))
+    starts = np.flatnonzero(shapes.steps().any(axis=1) & (shapes.ring_dimensions == POLYGON)[rings])
+    is_reversed = ((signed_areas(shapes) > 0) != (shapes.ring_kinds == POLYGON))[rings[starts]]
+    return starts + is_reversed, starts + ~is_reversed, rings[starts]
+
+
+def _opposite_edges(xy: Floats, tails: Ints, heads: Ints, labels: Ints, tick: Tick) -> tuple[Ints, Ints]:
+    """Pairs of edges with one label that are each other's reverse. No edge is in two."""
+    points, keys = xy.view(complex).ravel(), np.empty(len(tails), np.uint64)
+    for block in blocks(len(keys), 3):
+        middles = points[tails[block]] + points[heads[block]]
+        keys[block] = row_hashes(np.column_stack([middles.real, middles.imag, labels[block]]), tick)
+    order = np.argsort(keys)
+    tick()
+    places = np.flatnonzero(np.diff(keys[order]) == 0)
+    places = places[np.diff(places, prepend=-2) > 1]
+    ones, others = order[places], order[places + 1]
+    tick()
+    is_pair: Bools = (points[tails[ones]] == points[heads[others]]) & (points[heads[ones]] == points[tails[others]])
+    is_pair &= labels[ones] == labels[others]
+    return ones[is_pair], others[is_pair]
+
+
+def _successors(tails: Floats, heads: Floats, polygons: Ints, tick: Tick) -> Ints:
+    """The edge that follows each. Where a polygon touches itself, it is the one that turns farthest to the right.
+
+    That keeps to the same patch of outside, so a hole that touches the shell becomes a ring of its own.
+    """
+    leaving, out_angles = _round_vertices(tails, heads, polygons, tick)
+    arriving, in_angles = _round_vertices(heads, tails, polygons, tick)
+    # As many edges leave a vertex as arrive, by turns, so the two orders match but for a shift of one.
+    vertices = np.column_stack([tails[leaving], polygons[leaving]])
+    starts = group_starts(np.append(0, np.cumsum((vertices[1:] != vertices[:-1]).any(axis=1))))
+    sizes = np.diff(starts, append=len(tails))
+    firsts, shifts = np.repeat(starts, sizes), np.repeat(out_angles[starts] < in_angles[starts], sizes)
+    successors = np.empty(len(tails), np.intp)
+    successors[arriving] = leaving[firsts + (np.arange(len(tails)) - firsts + shifts) % np.repeat(sizes, sizes)]
+    return successors
+
+
+def _round_vertices(ends: Floats, far_ends: Floats, polygons: Ints, tick: Tick) -> tuple[Ints, Floats]:
+    """The edges by their polygon and one end, and anticlockwise round that; and their directions from it."""
+    angles = np.arctan2(*(far_ends - ends + 0.0).T[::-1])
+    order = np.argsort(angles)
+    for key in (*ends.T, polygons):
+        tick()
+        order = order[np.argsort(key[order], kind="stable")]
+    return order, angles[order]
+
+
+def _cycles(successors: Ints, tick: Tick) -> tuple[Ints, Ints]:
+    """The cycles of a permutation end to end, each closed by its first member; and their lengths."""
+    following, walk, stops = successors.tolist(), [], [0]
+    for block in blocks(len(following), 4):
+        tick()
+        for first in range(block.start, block.stop):
+            if following[edge := first] >= 0:
+                while (successor := following[edge]) >= 0:
+                    walk.append(edge)
+                    following[edge], edge = -1, successor
+                walk.append(first)
+                stops.append(len(walk))
+    return np.array(walk), np.diff(stops)
+
+
+def _multipolygons(rings: Shapes, polygons: Ints, labels: Ints, tick: Tick) -> Iterator[tuple[int, bytes]]:
+    """A polygon's shell runs anticlockwise. A label is passed over unless each of its polygons has just one."""
+    areas = signed_areas(rings)
+    order = np.lexsort((-areas, polygons, labels))
+    data, starts = rings.xy.astype("<f8").tobytes(), rings.ring_starts.tolist()
+    for own in np.split(order, group_starts(labels[order])[1:]):
+        tick()
+        shells = group_starts(polygons[own])
+        if np.array_equal(shells, np.flatnonzero(areas[own] > 0)):
+            ring_counts = np.zeros(len(own), int)
+            ring_counts[shells] = np.diff(shells, append=len(own))
+            chunks = [_HEADER.pack(1, _MULTIPOLYGON_CODE, len(shells))]
+            for ring, count in zip(own.tolist(), ring_counts.tolist()):
+                start, stop = starts[ring], starts[ring + 1]
+                header = _HEADER.pack(1, _POLYGON_CODE, count) if count else b""
+                chunks += (header, _COUNT.pack(stop - start), data[16 * start : 16 * stop])
+            yield int(labels[own[0]]), b"".join(chunks)
