@@ -5,19 +5,17 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import Qgis, QgsField, QgsProcessingParameters
-from qgis.PyQt.QtCore import QMetaType, QVariant
+from qgis.PyQt.QtCore import QDate, QMetaType, QVariant
 
 _VERSION = Qgis.QGIS_VERSION_INT
 _PARAMETERS: Any = QgsProcessingParameters
 
 parameter_as_fields = _PARAMETERS.parameterAsStrings if _VERSION >= 33200 else _PARAMETERS.parameterAsFields
 
-if _VERSION >= 33800:
-    FIELD_TYPES: dict[type, Any] = {int: QMetaType.Type.Int, float: QMetaType.Type.Double, str: QMetaType.Type.QString}
-    LONG_TYPE: Any = QMetaType.Type.LongLong
-else:
-    FIELD_TYPES = {int: QVariant.Int, float: QVariant.Double, str: QVariant.String}
-    LONG_TYPE = QVariant.LongLong
+_TYPES: Any = QMetaType.Type if _VERSION >= 33800 else QVariant
+_TEXT_TYPE, _DATE_TYPE = (_TYPES.QString, _TYPES.QDate) if _VERSION >= 33800 else (_TYPES.String, _TYPES.Date)
+FIELD_TYPES = {int: _TYPES.Int, float: _TYPES.Double, str: _TEXT_TYPE, bool: _TYPES.Bool, QDate: _DATE_TYPE}
+LONG_TYPE = _TYPES.LongLong
 
 # NULL is a QVariant under Qt 5, and None under Qt 6.
 NULL_TYPES = frozenset({QVariant, type(None)})

@@ -11,7 +11,8 @@ import numpy as np
 from qgis.core import QgsGeometry, QgsWkbTypes
 from scipy.spatial import cKDTree
 
-from ...core.arrays import BLOCK_CELLS, Ints, batches, members
+from ...core.arrays import BLOCK_CELLS, Floats, Ints, batches, members
+from ...core.geometry.boxes import overlapping_groups
 from ...core.geometry.coverage import dissolve_coverage
 from ...core.progress import Progress, Tick
 from .features import LINES, POINTS, POLYGONS, Features, straightened
@@ -39,11 +40,14 @@ def dissolved(places: Places, rows: Ints, labels: Ints, count: int, progress: Pr
         progress(batch.start / count)
         chosen = np.concatenate(groups[batch])
         is_coverage = features.kind == POLYGONS and len(chosen)
-        outlines = dissolve_coverage(places.of(rows[chosen]), labels[chosen], features.tick) if is_coverage else {}
+        wkbs = dissolve_coverage(places.of(rows[chosen]), labels[chosen], features.tick) if is_coverage else {}
+        outlines = _cancellable(partial(_valid_geometries, wkbs), features.tick)
         for label in range(batch.start, batch.stop):
-            outline = as_geometry(outlines.pop(label, b""))
-            is_right = not outline.isNull() and _cancellable(outline.isGeosValid, features.tick)
-            yield outline if is_right else _joined(features, rows[groups[label]])
+            yield outlines[label] if label in outlines else _joined(features, rows[groups[label]])
+
+
+def _valid_geometries(wkbs: dict[int, bytes]) -> dict[int, QgsGeometry]:
+    return {label: geometry for label, wkb in wkbs.items() if (geometry := as_geometry(wkb)).isGeosValid()}
 
 
 def _joined(features: Features, rows: Ints) -> QgsGeometry | None:
@@ -68,8 +72,7 @@ def flat(geometry: QgsGeometry) -> QgsGeometry:
 
 def union(polygons: list[QgsGeometry], tick: Tick) -> QgsGeometry:
     if len(polygons) > BATCH:
-        corners = [(box.xMinimum(), box.yMinimum()) for box in map(QgsGeometry.boundingBox, polygons)]
-        polygons = [polygons[index] for index in cKDTree(np.nan_to_num(corners)).indices.tolist()]
+        polygons = [polygons[index] for index in cKDTree(_boxes(polygons)[:, :2]).indices.tolist()]
     while len(polygons) > 1:
         polygons = [
             _cancellable(partial(_union_of_batch, polygons[start : start + BATCH]), tick)
@@ -78,8 +81,16 @@ def union(polygons: list[QgsGeometry], tick: Tick) -> QgsGeometry:
     return QgsGeometry(polygons[0])
 
 
+def _boxes(polygons: list[QgsGeometry]) -> Floats:
+    boxes = map(QgsGeometry.boundingBox, polygons)
+    return np.nan_to_num([(box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()) for box in boxes])
+
+
 def _union_of_batch(polygons: list[QgsGeometry]) -> QgsGeometry:
-    whole = QgsGeometry.unaryUnion(polygons)
+    # GEOS takes as long over polygons that lie apart as over those that it has to join.
+    groups = [[polygons[index] for index in group.tolist()] for group in overlapping_groups(_boxes(polygons))]
+    parts = [group[0] if len(group) == 1 else QgsGeometry.unaryUnion(group) for group in groups]
+    whole = QgsGeometry() if any(map(QgsGeometry.isNull, parts)) else QgsGeometry.collectGeometry(parts)
     if whole.isNull() or not whole.isGeosValid():
         whole = QgsGeometry.unaryUnion([polygon.makeValid() for polygon in polygons])
     whole.convertGeometryCollectionToSubclass(QgsWkbTypes.GeometryType.PolygonGeometry)

@@ -24,8 +24,9 @@ from qgis.core import QgsDataSourceUri
 from ...core.progress import Tick
 from ..gdal_errors import gdal_failures
 from ..layers.records import PROGRESS_EVERY
+from ..sql import quoted_name
 from .destinations import Destination, dataset_files
-from .servers import SERVER_ERRORS, connect, quoted_name
+from .servers import SERVER_ERRORS, connect
 
 FULL_DISK = "The disk may be full. Free some space, or choose another place."
 IN_USE = (

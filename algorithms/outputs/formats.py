@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from qgis.core import QgsDataSourceUri, QgsField, QgsFields
+from qgis.core import QgsDataSourceUri, QgsField, QgsFields, QgsVectorLayer
 
 from ..layers.cells import Cells, value_types
 from ..layers.columns import Column, free_names
@@ -57,6 +57,15 @@ def _wide_enough(field: QgsField, cells: Cells, in_shapefile: bool) -> QgsField:
             field.setLength(0)
             field.setPrecision(0)
     return field
+
+
+def set_aliases(layer: QgsVectorLayer, written: QgsFields) -> None:
+    """Few formats hold aliases themselves, but a layer and its stored styles do."""
+    # Some formats add fields of their own. Others shorten names, but keep the order.
+    is_in_order = layer.fields().count() == written.count()
+    for index, field in enumerate(written):
+        if field.alias():
+            layer.setFieldAlias(index if is_in_order else layer.fields().indexOf(field.name()), field.alias())
 
 
 def layer_options(destination: Destination, suffix: str, fields: QgsFields, source: Features | None) -> list[str]:

@@ -1,7 +1,7 @@
 """Fills a new GeoPackage with plain SQL, twice as fast as feature by feature.
 
 QGIS has made the empty table and its empty spatial index. Only what QGIS would store as it is can be written so:
-numbers, text, and geometries of the layer's own type.
+numbers, text, dates and booleans, and geometries of the layer's own type.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 from qgis.core import QgsField, QgsWkbTypes
+from qgis.PyQt.QtCore import QDate
 
 from ...core.arrays import Floats, Ints, blocks
 from ...core.geometry.shapes import Shapes
@@ -21,10 +22,11 @@ from ...core.geometry.wkb import are_all_of_type
 from ...core.progress import Progress, stage
 from ..compat import FIELD_TYPES, LONG_TYPE
 from ..layers.cells import Cells, value_types
+from ..layers.columns import as_text
 from ..layers.records import as_geometry
+from ..sql import quoted_name
 from .content import Content
 from .rtree import packed_levels
-from .servers import quoted_name
 
 # What the GeoPackage standard puts before a geometry's WKB.
 _HEADER = np.dtype([("magic", "S3"), ("flags", "u1"), ("srs_id", "<i4"), ("envelope", "<f8", 4)])
@@ -47,7 +49,7 @@ def _is_plain(field: QgsField, cells: Cells) -> bool:
         return not types or (cells.dtype.kind == "i" and cells.min() >= -(2**31) and cells.max() < 2**31)
     if field.type() == LONG_TYPE:
         return not types or cells.dtype.kind == "i"
-    return any(field.type() == FIELD_TYPES[kind] and types <= {kind} for kind in (float, str))
+    return any(field.type() == FIELD_TYPES[kind] and types <= {kind} for kind in (float, str, bool, QDate))
 
 
 def insert(draft: Path, content: Content, progress: Progress) -> None:
@@ -75,7 +77,7 @@ def _fill(package: sqlite3.Connection, content: Content, progress: Progress) -> 
     ).fetchone()
     names, boxes = content.fields.names(), np.empty((len(content), 4))
     for block in content.blocks(stage(progress, 0, 0.8)):
-        columns = {name: _values(cells[block]) for name, cells in zip(names, content.columns)}
+        columns = {field.name(): _values(field, cells[block]) for field, cells in zip(content.fields, content.columns)}
         if geometry:
             boxes[block] = Shapes.from_wkb(content.wkbs[block]).boxes()[:, [0, 2, 1, 3]]
             columns[geometry] = _blobs(content.wkbs[block], boxes[block], srs_id, _are_points(content))
@@ -91,8 +93,10 @@ def _fill(package: sqlite3.Connection, content: Content, progress: Progress) -> 
         _fill_index(package, f"rtree_{table}_{geometry}", ids, boxes, stage(progress, 0.8, 1))
 
 
-def _values(cells: Cells) -> list[Any]:
+def _values(field: QgsField, cells: Cells) -> list[Any]:
     """With NaN for NULL, which SQLite stores as NULL, and which binds faster than None."""
+    if field.type() == FIELD_TYPES[QDate]:
+        return [as_text(date) or nan for date in cells.tolist()]
     return (np.where(cells.mask, nan, cells.data.astype(object)) if cells.mask.any() else cells.data).tolist()
 
 

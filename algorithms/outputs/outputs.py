@@ -9,6 +9,7 @@ from typing import Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsFields,
     QgsGeometry,
     QgsProcessingContext,
     QgsProcessingUtils,
@@ -26,7 +27,7 @@ from .content import Content
 from .destinations import Destination
 from .drafts import FULL_DISK, Drafts
 from .formats import output_fields
-from .sinks import write_file, write_memory, write_on_server
+from .sinks import clone_memory, write_file, write_memory, write_on_server
 from .stored_styles import open_layer, store_in_database, store_with_file
 
 
@@ -41,6 +42,8 @@ class Outputs:
         self._drafts = Drafts()
         self._undo = ExitStack()
         self._styles: dict[str, Sequence[Style]] = {}
+        self._fields: dict[str, QgsFields] = {}
+        self._last_temporary: tuple[Sequence[object], str] = (), ""  # its makings and its id
         self._last_steps: dict[str, Callable[[QgsProcessingContext], object]] = {}
 
     def __contains__(self, name: str) -> bool:
@@ -55,6 +58,7 @@ class Outputs:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
+        self._last_temporary = (), ""  # the dialog keeps us, and must not keep the features
         with self._drafts, self._undo:
             if failure is None:
                 self._drafts.commit(self._reporter.check_cancelled)
@@ -66,9 +70,8 @@ class Outputs:
         progress = self._reporter.stage(f"Writing {destination.label.lower()}", 0.4)
         fields = output_fields(destination, features, columns)
         cells = [*features.columns, *(column.cells() for column in columns)]
-        self._write(
-            destination, Content(fields, features.wkb_type, features.crs, features.wkbs, cells, features), progress
-        )
+        content = Content(fields, features.wkb_type, features.crs, features.wkbs, cells, features)
+        self._write(destination, content, progress, [features, *columns])
         return fields.names()[features.fields.count() :]
 
     def create(
@@ -108,7 +111,7 @@ class Outputs:
         self._styles[name] = styles
         if destination.path and not destination.table:
             others = [other.path for other in self._destinations.values() if other.path and not other.table]
-            if kept := store_with_file(destination, self._drafts.path(destination), styles, others):
+            if kept := store_with_file(destination, self._drafts.path(destination), self._fields[name], styles, others):
                 self._reporter.warn(kept)
 
     def at_end(self, name: str, step: Callable[[QgsProcessingContext], object]) -> None:
@@ -123,7 +126,11 @@ class Outputs:
             self.results[name] = step(context)
         return self.results
 
-    def _write(self, destination: Destination, content: Content, progress: Progress) -> None:
+    def _write(
+        self, destination: Destination, content: Content, progress: Progress, makings: Sequence[object] = ()
+    ) -> None:
+        """Temporary layers of the same `makings` share their features, which saves the time and the memory."""
+        self._fields[destination.name] = content.fields
         if destination.path:
             written = write_file(destination, self._drafts.path(destination), content, self._context, progress)
             if not destination.table:
@@ -136,7 +143,15 @@ class Outputs:
             write_on_server(destination, self._drafts.uri(destination), content, self._context, progress)
             result = destination.text
         else:
-            result = write_memory(destination, content, self._context, progress)
+            earlier, twin = self._last_temporary
+            is_twin = makings and list(map(id, makings)) == list(map(id, earlier))
+            result = (
+                clone_memory(twin, self._context)
+                if is_twin
+                else write_memory(destination, content, self._context, progress)
+            )
+            if makings:
+                self._last_temporary = makings, result
             self._undo.callback(self._context.temporaryLayerStore().removeMapLayer, result)
         self.results[destination.name] = result
 
@@ -144,7 +159,11 @@ class Outputs:
         self, destination: Destination, styles: Sequence[Style], level: int, context: QgsProcessingContext
     ) -> None:
         key = self.results[destination.name]
-        source = (key if destination.provider == "ogr" else destination.uri, destination.provider)
+        source = (
+            key if destination.provider == "ogr" else destination.uri,
+            destination.provider,
+            self._fields[destination.name],
+        )
         if destination.table and (problem := store_in_database(open_layer(*source), styles)):
             self._reporter.warn(f"The style could not be stored with the table {destination.table}: {problem}")
         if not destination.provider:

@@ -12,6 +12,7 @@ from osgeo import gdal, ogr
 from ...core.progress import Progress
 from ..gdal_errors import gdal_failures
 from ..layers.records import as_geometry
+from ..sql import quoted_name
 from .content import Content
 from .drafts import FULL_DISK
 
@@ -22,8 +23,7 @@ def count_problem(path: Path, count: int) -> str:
     """The check for a GeoPackage, which holds any value and is written in one transaction."""
     with gdal_failures() as failures:
         if package := gdal.OpenEx(str(path), gdal.OF_VECTOR):
-            table = package.GetLayer(0).GetName().replace('"', '""')
-            rows = package.ExecuteSQL(f'SELECT count(*) FROM "{table}"')  # nosec B608
+            rows = package.ExecuteSQL(f"SELECT count(*) FROM {quoted_name(package.GetLayer(0).GetName())}")  # nosec B608
             found = rows.GetNextFeature()[0] if rows else -1
             package.ReleaseResultSet(rows)
             if found == count and not failures:

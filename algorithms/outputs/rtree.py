@@ -8,7 +8,7 @@ then the cells. A cell holds the id of a row or of a lower node, and a box in si
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class Level(NamedTuple):
 def packed_levels(ids: Ints, boxes: Floats, node_bytes: int) -> Iterator[Level]:
     """From the leaves to the root. There must be a box, as west, east, south and north."""
     capacity, boxes = (node_bytes - 4) // _CELL.itemsize, _rounded_outward(boxes)
-    layout = {
+    layout: Any = {
         "names": ["depth", "count", "cells"],
         "formats": [">u2", ">u2", (_CELL, capacity)],
         "itemsize": node_bytes,
@@ -37,7 +37,8 @@ def packed_levels(ids: Ints, boxes: Floats, node_bytes: int) -> Iterator[Level]:
         order, starts = _tiled(boxes, capacity), np.arange(0, len(ids), capacity)
         is_root, boxes = len(starts) == 1, boxes[order]
         numbers = np.arange(len(starts)) + (1 if is_root else free)
-        cells, nodes = np.zeros(len(starts) * capacity, _CELL), np.zeros(len(starts), np.dtype(layout))
+        cells = np.zeros(len(starts) * capacity, _CELL)
+        nodes: Any = np.zeros(len(starts), np.dtype(layout))
         cells["id"][: len(ids)], cells["box"][: len(ids)] = ids[order], boxes
         nodes["depth"], nodes["count"] = depth * is_root, np.diff(starts, append=len(ids))
         nodes["cells"] = cells.reshape(-1, capacity)

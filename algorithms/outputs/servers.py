@@ -7,6 +7,8 @@ from typing import Any
 
 from qgis.core import QgsDataSourceUri, QgsException, QgsProviderConnectionException, QgsProviderRegistry
 
+from ..sql import quoted_name
+
 # What a connection raises: the first in QGIS 3.22, and the second later.
 SERVER_ERRORS = QgsException, QgsProviderConnectionException
 
@@ -16,10 +18,6 @@ def connect(provider: str, uri: QgsDataSourceUri) -> Any:
     if metadata is None:
         raise QgsException(f"QGIS has no provider called {provider}")
     return metadata.createConnection(uri.connectionInfo(False), {})
-
-
-def quoted_name(*names: str) -> str:
-    return ".".join('"' + name.replace('"', '""') + '"' for name in names if name)
 
 
 @dataclass(frozen=True)

@@ -18,13 +18,14 @@ from qgis.core import (
 from ...core.progress import Progress, stage
 from ..gdal_errors import gdal_failures
 from ..layers.records import as_geometry
+from ..sql import quoted_name
 from .content import Content
 from .destinations import Destination
 from .drafts import FULL_DISK
-from .formats import layer_options
+from .formats import layer_options, set_aliases
 from .geopackage import can_insert, insert
 from .readback import OTHER_FORMAT, content_problem, count_problem
-from .servers import connect, quoted_name
+from .servers import connect
 
 
 def write_memory(destination: Destination, content: Content, context: QgsProcessingContext, progress: Progress) -> str:
@@ -37,7 +38,13 @@ def write_memory(destination: Destination, content: Content, context: QgsProcess
     except BaseException:
         context.temporaryLayerStore().removeMapLayer(layer_id)
         raise
+    set_aliases(context.getMapLayer(layer_id), content.fields)
     return layer_id
+
+
+def clone_memory(layer_id: str, context: QgsProcessingContext) -> str:
+    """Returns the clone's id. The two share their features until one of them is edited."""
+    return context.temporaryLayerStore().addMapLayer(context.getMapLayer(layer_id).clone()).id()
 
 
 def write_on_server(

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from qgis.core import QgsDataSourceUri, QgsVectorFileWriter, QgsVectorLayer
+from qgis.core import QgsDataSourceUri, QgsFields, QgsVectorFileWriter, QgsVectorLayer
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..compat import save_style_in_database
 from ..styles.style import Style
 from .destinations import PACKAGES, Destination, dataset_files
 from .drafts import FULL_DISK
+from .formats import set_aliases
 from .servers import SERVER_ERRORS, connect
 
 # Ends each style file of ours. QGIS drops it when the user saves a style of their own there.
@@ -21,10 +22,12 @@ SIGNATURE = "<!-- Spatial Clustering -->\n"
 _OTHER_LAYERS = ("vrt", "tif", "tiff", "asc", "img")
 
 
-def open_layer(uri: str, provider: str = "ogr") -> QgsVectorLayer:
+def open_layer(uri: str, provider: str, written: QgsFields | None = None) -> QgsVectorLayer:
     options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
     options.skipCrsValidation = True
-    return QgsVectorLayer(uri, "", provider, options)
+    layer = QgsVectorLayer(uri, "", provider, options)
+    set_aliases(layer, written or QgsFields())
+    return layer
 
 
 def store_in_database(layer: QgsVectorLayer, styles: Sequence[Style]) -> str:
@@ -50,9 +53,11 @@ def _stored_ids(layer: QgsVectorLayer, name: str) -> list[str]:
     return [style_id for style_id, stored in list(zip(ids, names))[: max(own_count, 0)] if stored == name]
 
 
-def store_with_file(destination: Destination, draft: Path, styles: Sequence[Style], outputs: Sequence[Path]) -> str:
+def store_with_file(
+    destination: Destination, draft: Path, fields: QgsFields, styles: Sequence[Style], outputs: Sequence[Path]
+) -> str:
     """Store the styles in or beside the draft of a file. `outputs` are all the run's files. Returns any warning."""
-    layer = open_layer(str(draft))
+    layer = open_layer(str(draft), "ogr", fields)
     try:
         if destination.path is None or not layer.isValid() or not layer.isSpatial():
             return ""

@@ -13,7 +13,8 @@ from typing import Any, Callable, TypeVar
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, group_starts, ranges
+from ..arrays import Bools, Floats, Ints, group_starts, members, ranges
+from ..components import components
 from ..progress import Progress, silent
 
 # Enough pairs to hide the cost of a numpy call, and few enough to stay in the cache.
@@ -103,6 +104,14 @@ class BoxTree:
         """Batches of the leaves under each node that overlap its given box, and the numbers of their boxes."""
         keep = partial(self.overlap, boxes=(lows, highs))
         return self.search(nodes, np.arange(len(nodes)), keep, progress, queries=True)
+
+
+def overlapping_groups(boxes: Floats) -> list[Ints]:
+    """The sets of boxes (west, south, east, north) that overlap or touch, directly or through others."""
+    tree = BoxTree(boxes.T[:2], boxes.T[2:])
+    ends = np.hstack([np.empty((2, 0), np.intp), *tree.search(*tree.siblings(), tree.overlap, silent)])
+    count, labels = components(len(boxes), *ends)
+    return members(labels, count)
 
 
 def _z_order(centres: Floats, groups: Ints) -> Ints:

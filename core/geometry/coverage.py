@@ -11,13 +11,14 @@ check that. If it is valid, it is the union.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 from struct import Struct
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
 
 from ..arrays import Bools, Floats, Ints, blocks, group_starts, offsets
+from ..components import components
 from ..duplicates import row_hashes
 from ..progress import Tick
 from .measures import signed_areas
@@ -37,14 +38,13 @@ def dissolve_coverage(shapes: Shapes, labels: Ints, tick: Tick) -> dict[int, byt
     is_kept[ones] = is_kept[others] = False
     if not is_kept.any():
         return {}
-    joins = coo_matrix((np.ones(len(ones), bool), (pieces[ones], pieces[others])), (pieces[-1] + 1,) * 2)
-    polygons = connected_components(joins, directed=False)[1][pieces[is_kept]]
+    polygons = components(pieces[-1] + 1, pieces[ones], pieces[others])[1][pieces[is_kept]]
     tick()
-    tails, heads = shapes.xy[tails[is_kept]], shapes.xy[heads[is_kept]]
-    edges, sizes = _cycles(_successors(tails, heads, polygons, tick), tick)
+    corners, next_corners = shapes.xy[tails[is_kept]], shapes.xy[heads[is_kept]]
+    edges, sizes = _cycles(_successors(corners, next_corners, polygons, tick), tick)
     starts = offsets(sizes)
     firsts = edges[starts[:-1]]
-    outlines = Shapes(len(sizes), tails[edges], starts, np.arange(len(sizes)), np.full(len(sizes), POLYGON))
+    outlines = Shapes(len(sizes), corners[edges], starts, np.arange(len(sizes)), np.full(len(sizes), POLYGON))
     return dict(_multipolygons(outlines, polygons[firsts], ring_labels[rings[is_kept][firsts]], tick))
 
 
@@ -119,16 +119,17 @@ def _multipolygons(rings: Shapes, polygons: Ints, labels: Ints, tick: Tick) -> I
     """A polygon's shell runs anticlockwise. A label is passed over unless each of its polygons has just one."""
     areas = signed_areas(rings)
     order = np.lexsort((-areas, polygons, labels))
-    data, starts = rings.xy.astype("<f8").tobytes(), rings.ring_starts.tolist()
-    for own in np.split(order, group_starts(labels[order])[1:]):
+    is_shell, labels = np.diff(polygons[order], prepend=-1) != 0, labels[order]
+    shells = np.flatnonzero(is_shell)
+    ring_counts = np.zeros(len(order), np.intp)
+    ring_counts[shells] = np.diff(shells, append=len(order))
+    flawed, polygon_counts = set(labels[is_shell != (areas[order] > 0)].tolist()), np.bincount(labels[shells]).tolist()
+    data, places = rings.xy.astype("<f8").tobytes(), (rings.ring_starts[order], rings.ring_starts[order + 1])
+    for label, own in groupby(zip(*(column.tolist() for column in (labels, ring_counts, *places))), itemgetter(0)):
         tick()
-        shells = group_starts(polygons[own])
-        if np.array_equal(shells, np.flatnonzero(areas[own] > 0)):
-            ring_counts = np.zeros(len(own), int)
-            ring_counts[shells] = np.diff(shells, append=len(own))
-            chunks = [_HEADER.pack(1, _MULTIPOLYGON_CODE, len(shells))]
-            for ring, count in zip(own.tolist(), ring_counts.tolist()):
-                start, stop = starts[ring], starts[ring + 1]
-                header = _HEADER.pack(1, _POLYGON_CODE, count) if count else b""
-                chunks += (header, _COUNT.pack(stop - start), data[16 * start : 16 * stop])
-            yield int(labels[own[0]]), b"".join(chunks)
+        chunks = [_HEADER.pack(1, _MULTIPOLYGON_CODE, polygon_counts[label])]
+        for _, count, start, stop in own:
+            header = _HEADER.pack(1, _POLYGON_CODE, count) if count else b""
+            chunks += (header, _COUNT.pack(stop - start), data[16 * start : 16 * stop])
+        if label not in flawed:
+            yield label, b"".join(chunks)

@@ -83,7 +83,7 @@ class Tree:
 
     def join_heights(self) -> Floats:
         """The height at which each feature first joined another; NaN if it never did. Weight 0 counts as no feature."""
-        nodes = np.arange(self.n_leaves)
+        nodes: Ints = np.arange(self.n_leaves)
         if self.weights is not None and not self.weights.all():
             is_empty = self._node_sums(self.weights[:, None])[:, 0] == 0
             is_passed = np.append(np.zeros(self.n_leaves, bool), is_empty[self.children].any(axis=1))[self.parents]

@@ -80,3 +80,32 @@ def test_anchors(blob, anchor):
 def test_curves_are_refused():
     with pytest.raises(ClusteringError, match="Segmentize"):
         Shapes.from_wkb([line([(0, 0), (1, 1), (2, 0)], code=8)])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_feature_is_read_alike_whatever_comes_before_it(seed):
+    ring, high = box(2, 3), np.hstack([box(1, 1), np.zeros((5, 1))])
+    singles = [
+        point(ring[0]),
+        line(ring),
+        line([]),
+        polygon(ring),
+        polygon(ring, ring),
+        polygon(high, code=1003),
+        polygon(),
+    ]
+    kinds = [
+        b"",
+        *singles,
+        *map(collection, singles),
+        collection(),
+        collection(collection(singles[0])),
+        collection(*singles),
+    ]
+    blobs = [kinds[index] for index in np.random.default_rng(seed).integers(len(kinds), size=60)]
+    together = Shapes.from_wkb(blobs)
+    for row, blob in enumerate(blobs):
+        # Among other members, a ring is found by walking the headers.
+        own, alone = together.take([row]), Shapes.from_wkb([collection(polygon(), blob) if blob else blob])
+        for name in ("xy", "ring_starts", "ring_kinds"):
+            assert getattr(own, name).tolist() == getattr(alone, name).tolist()

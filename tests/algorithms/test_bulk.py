@@ -1,0 +1,263 @@
+"""A plain GeoPackage is read and written in bulk. Either must give what QGIS gives feature by feature."""
+
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+from osgeo import gdal, ogr, osr
+from qgis.core import (
+    Qgis,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsGeometry,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProject,
+    QgsRectangle,
+    QgsVectorLayerJoinInfo,
+)
+
+from layers import column, make_layer, planted, points, square
+from running import cluster, reopen, run, save
+from spatial_clustering.algorithms.compat import is_null, new_field
+from spatial_clustering.algorithms.layers import features
+from spatial_clustering.algorithms.layers.cells import as_cells, joined
+from spatial_clustering.algorithms.outputs import sinks
+
+PLAIN = {
+    "small": (ogr.OFTInteger, ogr.OFSTNone, [None, 1 - 2**31, 2**31 - 1, 0]),
+    "big": (ogr.OFTInteger64, ogr.OFSTNone, [1, 2**63 - 1, None, -(2**53) - 1]),
+    "real": (ogr.OFTReal, ogr.OFSTNone, [None, 1 / 3, float("inf"), 2.0]),
+    'it\'s "text"': (ogr.OFTString, ogr.OFSTNone, [None, "", "Žďár, 東京 '); --", "long " * 2000]),
+    "day": (ogr.OFTDate, ogr.OFSTNone, [None, "2020-02-29", "0999-12-31", "2020-02-29"]),
+    "flag": (ogr.OFTInteger, ogr.OFSTBoolean, [None, 1, 0, 1]),
+    "nothing": (ogr.OFTString, ogr.OFSTNone, [None]),
+}
+OTHERS = {
+    "moment": (ogr.OFTDateTime, ogr.OFSTNone, ["2020-02-29T10:11:12.5Z", None, "2021-01-01T00:00:00"]),
+    "single": (ogr.OFTReal, ogr.OFSTFloat32, [0.1, None]),
+}
+if Qgis.QGIS_VERSION_INT >= 34400:  # QGIS 3.22 cannot write such a field
+    OTHERS["json"] = (ogr.OFTString, ogr.OFSTJSON, ['{"a": [1, 2]}', None, '{"b": "c"}'])
+SHAPES = {
+    "none": (ogr.wkbNone, [None]),
+    "points": (ogr.wkbPoint, ["POINT (1 2)", None, "POINT (3.1 -4.7)"]),
+    "high points": (ogr.wkbPoint25D, ["POINT Z (1 2 3)", "POINT Z (4 5 0)"]),
+    "measured lines": (ogr.wkbLineStringZM, ["LINESTRING ZM (0 0 1 2,5 5 3 4)", "LINESTRING ZM (1 0 1 2,7 5 3 4)"]),
+    "polygons": (ogr.wkbPolygon, [square(0, 0), "POLYGON EMPTY", None, square(100.1, 0)]),
+    "parts": (
+        ogr.wkbMultiPolygon,
+        [
+            "MULTIPOLYGON (((0 0,9 0,9 9,0 0),(5 1,8 1,8 4,5 1)),((20 0,21 0,21 1,20 0)))",
+            "MULTIPOLYGON (((0 0,0 9,-9 9,0 0)))",
+        ],
+    ),
+}
+
+
+def make_package(path, shapes="polygons", fields=PLAIN, count=12, key="fid"):
+    """Its ids have gaps, and the values of each field come round in turn."""
+    (kind, wkts), crs = SHAPES.get(shapes, shapes), osr.SpatialReference()
+    crs.ImportFromEPSG(32633)
+    package = gdal.GetDriverByName("GPKG").Create(str(path), 0, 0, 0, gdal.GDT_Unknown)
+    package.CreateLayer("first", crs).CreateField(ogr.FieldDefn("v", ogr.OFTReal))
+    layer = package.CreateLayer("the table", crs, kind, [f"FID={key}"])
+    fields = {"v": (ogr.OFTReal, ogr.OFSTNone, list(range(count))), **fields}
+    for name, (field_type, subtype, _) in fields.items():
+        field = ogr.FieldDefn(name, field_type)
+        field.SetSubType(subtype)
+        layer.CreateField(field)
+    layer.StartTransaction()
+    for row in range(count):
+        feature = ogr.Feature(layer.GetLayerDefn())
+        feature.SetFID(3 * row + 2 + 2**40 * (row == count - 1))
+        for name, (*_, values) in fields.items():
+            if values[row % len(values)] is not None:
+                feature.SetField(name, values[row % len(values)])
+        if wkt := wkts[row % len(wkts)]:
+            feature.SetGeometry(ogr.CreateGeometryFromWkt(wkt))
+        layer.CreateFeature(feature)
+    layer.CommitTransaction()
+    return f"{path}|layername=the table"
+
+
+def shown(layer, names, request=None):
+    """What a user sees of these fields and of the geometry."""
+    return [
+        (
+            None if feature.geometry().isEmpty() else feature.geometry().asWkt(),
+            [None if is_null(feature[name]) else (type(feature[name]), feature[name]) for name in names],
+        )
+        for feature in layer.getFeatures(request or QgsFeatureRequest())
+    ]
+
+
+def query(path, statement):
+    with closing(sqlite3.connect(path)) as package, package:
+        return package.execute(statement).fetchall()
+
+
+@pytest.fixture
+def used(monkeypatch):
+    """Which of the two ways in bulk the runs have taken."""
+    ways, read, insert = set(), features.read_package, sinks.insert
+
+    def reading(*arguments):
+        parts = read(*arguments)
+        ways.update(["read"] * bool(parts))
+        return parts
+
+    monkeypatch.setattr(features, "read_package", reading)
+    monkeypatch.setattr(sinks, "insert", lambda *arguments: (ways.add("write"), insert(*arguments)))
+    return ways
+
+
+@pytest.mark.parametrize("key", ["fid", "id"])
+@pytest.mark.parametrize("shapes", SHAPES)
+def test_both_ways_give_the_same_package(shapes, key, used, tmp_path, monkeypatch):
+    source, paths = make_package(tmp_path / "in.gpkg", shapes, key=key), [tmp_path / way / "it's.gpkg" for way in "ab"]
+    bulk = reopen(cluster("kmeans", source, ["v"], 2, OUTPUT=paths[0]))
+    assert used == {"read", "write"}
+    monkeypatch.setattr(features, "read_package", lambda *_: [])
+    monkeypatch.setattr(sinks, "can_insert", lambda _: False)
+    general, given = reopen(cluster("kmeans", source, ["v"], 2, OUTPUT=paths[1])), reopen(source)
+    assert shown(bulk, given.fields().names()) == shown(given, given.fields().names())
+    assert shown(bulk, general.fields().names()) == shown(general, general.fields().names())
+    assert (bulk.extent(), bulk.crs(), bulk.wkbType()) == (general.extent(), general.crs(), general.wkbType())
+    for statement in (
+        "SELECT type, name, sql FROM sqlite_master ORDER BY name",
+        "SELECT * FROM gpkg_ogr_contents ORDER BY table_name",
+        "SELECT * FROM sqlite_sequence ORDER BY name",
+        "SELECT * FROM gpkg_geometry_columns",
+    ):
+        assert query(paths[0], statement) == query(paths[1], statement)
+
+
+@pytest.mark.parametrize("output", ["memory:", "out.gpkg"])
+@pytest.mark.parametrize(
+    ("shapes", "other"),
+    [
+        *(("polygons", name) for name in OTHERS),
+        ((ogr.wkbMultiPolygon, (square(0, 0), "MULTIPOLYGON (((0 0,0 9,-9 9,0 0)))")), None),
+        ((ogr.wkbCompoundCurve, ("COMPOUNDCURVE (CIRCULARSTRING (0 0,1 1,2 0))",)), None),
+    ],
+)
+def test_other_fields_and_geometries_come_through_too(shapes, other, output, used, tmp_path):
+    source = reopen(make_package(tmp_path / "in.gpkg", shapes, {**PLAIN, **({other: OTHERS[other]} if other else {})}))
+    result = cluster("kmeans", source, ["v"], 2, OUTPUT=output if output == "memory:" else tmp_path / output)
+    names = source.fields().names()
+    if output != "memory:":
+        result, source = reopen(result), reopen(save(source, tmp_path / "saved.gpkg"))
+    assert shown(result, names) == shown(source, names)
+    assert "read" not in used
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "\"it's \"\"text\"\"\" = CAST(x'41ff42' || printf('%.3000c', 'x') AS TEXT)",
+        "day = '2020-02-30'",
+        "day = '2020/02/03'",
+        "flag = 7",
+        "real = 'n/a', small = 1.5, big = '12 apples'",
+    ],
+)
+def test_values_that_do_not_fit_their_field_are_read_as_qgis_reads_them(change, tmp_path):
+    source = make_package(tmp_path / "in.gpkg", "none", count=3000)
+    query(tmp_path / "in.gpkg", f'UPDATE "the table" SET {change} WHERE fid = 2')
+    names = reopen(source).fields().names()
+    assert shown(cluster("kmeans", source, ["v"], 2), names) == shown(reopen(source), names)
+
+
+def edit(layer):
+    layer.startEditing()
+    layer.changeAttributeValue(5, 1, 100.0)
+    layer.changeGeometry(8, QgsGeometry.fromWkt(square(900, 0)))
+
+
+def join(layer):
+    other, info = make_layer(3, key=[2, 5, 8], extra=["a", "b", "c"]), QgsVectorLayerJoinInfo()
+    info.setJoinLayer(QgsProject.instance().addMapLayer(other))
+    info.setJoinFieldName("key")
+    info.setTargetFieldName("fid")
+    assert layer.addJoin(info)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        edit,
+        join,
+        lambda layer: layer.setSubsetString("v > 3"),
+        lambda layer: layer.addExpressionField("v * 2", new_field("twice", float)),
+    ],
+    ids=["edit", "join", "filter", "virtual field"],
+)
+def test_the_layer_counts_and_not_its_file(change, used, tmp_path):
+    layer = QgsProject.instance().addMapLayer(reopen(make_package(tmp_path / "in.gpkg")))
+    change(layer)
+    names = layer.fields().names()
+    assert shown(reopen(cluster("kmeans", layer, ["v"], 2, OUTPUT=tmp_path / "out.gpkg")), names) == shown(layer, names)
+    assert used == {"write"}
+    layer.rollBack()
+    QgsProject.instance().clear()
+
+
+def test_a_selection_or_a_limit_counts(tmp_path):
+    layer = QgsProject.instance().addMapLayer(reopen(make_package(tmp_path / "in.gpkg")))
+    layer.selectByIds([11, 2, 8])
+    for options, values in (({"selectedFeaturesOnly": True}, [0, 2, 3]), ({"featureLimit": 4}, [0, 1, 2, 3])):
+        source = QgsProcessingFeatureSourceDefinition(layer.id(), **options)
+        assert column(cluster("kmeans", source, ["v"], 2), "v") == values
+    QgsProject.instance().clear()
+
+
+@pytest.mark.parametrize("count", [2, 51, 52, 6000])
+def test_the_index_finds_what_a_search_of_all_finds_also_after_edits(count, used, tmp_path):
+    random, path = np.random.default_rng(count), tmp_path / "out.gpkg"
+    places = random.normal(size=(count, 2)) * 1000 + 5e6
+    source = save(make_layer(points(places), v=random.random(count)), tmp_path / "in.gpkg")
+    layer = reopen(cluster("kmeans", source, ["v"], 2, OUTPUT=path))
+    assert used == {"read", "write"}
+    added = QgsFeature(layer.fields())
+    added.setGeometry(QgsGeometry.fromWkt("Point(5000000 5000000)"))
+    for _ in range(2):
+        assert query(path, "SELECT rtreecheck('rtree_out_geom')") == [("ok",)]
+        spots = {feature.id(): feature.geometry().asPoint() for feature in layer.getFeatures()}
+        assert len(spots) == layer.featureCount()
+        for x, y, size in zip(*places[:12].T, [1e-6, 300, 5000] * 4):
+            box = QgsRectangle(x - size, y - size, x + size, y + size)
+            assert {found.id() for found in layer.getFeatures(box)} == {
+                fid for fid in spots if box.contains(spots[fid])
+            }
+        assert layer.dataProvider().deleteFeatures(list(spots)[::2])
+        assert layer.dataProvider().addFeatures([added] * 60)[0]
+
+
+def test_two_temporary_layers_of_one_run_are_independent():
+    result = run("kmeans", planted(4)[0], ["a"], CLUSTERS=2, OUTPUT_DISTANCE="memory:")
+    first, second, names = result["OUTPUT"], result["OUTPUT_DISTANCE"], result["OUTPUT"].fields().names()
+    before = shown(first, names)
+    assert shown(second, names) == before
+    assert second.dataProvider().changeAttributeValues({1: {0: 99.0}})
+    assert second.dataProvider().deleteFeatures([2])
+    assert shown(first, names) == before != shown(second, names)
+
+
+@pytest.mark.parametrize("output", ["memory:", "a.gpkg", "a.shp", "a.geojson", "table"])
+def test_aliases_carry_over(output, tmp_path):
+    layer = make_layer(points([(0, 0), (1, 1)]), plain=[1, 2], income_per_head=[3, 4])
+    layer.setFieldAlias(1, "Příjem")
+    table = f"ogr:dbname='{tmp_path / 'all.gpkg'}' table=\"t\" (geom)"
+    result = cluster(
+        "kmeans", layer, ["plain"], 2, OUTPUT={"memory:": output, "table": table}.get(output, tmp_path / output)
+    )
+    fields = (result if output == "memory:" else reopen(result)).fields()
+    assert {field.name()[:10]: field.alias() for field in fields if field.alias()} == {"income_per": "Příjem"}
+
+
+def test_cells_keep_every_value_and_its_type():
+    kinds = [[1, None], [2.5, None], [None], [True], [2**64], ["a", 1], [[1, 2], [3, 4]], [{"a": 1}, None]]
+    for one in kinds:
+        for other in kinds:
+            assert repr(joined([as_cells(one), as_cells(other)]).tolist()) == repr(one + other)
