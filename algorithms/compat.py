@@ -5,31 +5,28 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import Qgis, QgsField, QgsProcessingParameters
-from qgis.PyQt.QtCore import QMetaType, QVariant
+from qgis.PyQt.QtCore import QDate, QMetaType, QVariant
 
 _VERSION = Qgis.QGIS_VERSION_INT
 _PARAMETERS: Any = QgsProcessingParameters
 
 parameter_as_fields = _PARAMETERS.parameterAsStrings if _VERSION >= 33200 else _PARAMETERS.parameterAsFields
 
-if _VERSION >= 33800:
-    _FIELD_TYPES: dict[type, Any] = {int: QMetaType.Type.Int, float: QMetaType.Type.Double, str: QMetaType.Type.QString}
-else:
-    _FIELD_TYPES = {int: QVariant.Int, float: QVariant.Double, str: QVariant.String}
+_TYPES: Any = QMetaType.Type if _VERSION >= 33800 else QVariant
+_TEXT_TYPE, _DATE_TYPE = (_TYPES.QString, _TYPES.QDate) if _VERSION >= 33800 else (_TYPES.String, _TYPES.Date)
+FIELD_TYPES = {int: _TYPES.Int, float: _TYPES.Double, str: _TEXT_TYPE, bool: _TYPES.Bool, QDate: _DATE_TYPE}
+LONG_TYPE = _TYPES.LongLong
+
+# NULL is a QVariant under Qt 5, and None under Qt 6.
+NULL_TYPES = frozenset({QVariant, type(None)})
 
 
 def new_field(name: str, kind: type, length: int = 0) -> QgsField:
-    return QgsField(name, _FIELD_TYPES[kind], len=length)
+    return QgsField(name, FIELD_TYPES[kind], len=length)
 
 
 def is_null(value: object) -> bool:
-    """NULL is a QVariant under Qt 5, and None under Qt 6."""
-    return value is None or isinstance(value, QVariant)
-
-
-def without_null_variants(values: list[Any]) -> list[Any]:
-    """The values with None for NULL."""
-    return [None if is_null(value) else value for value in values] if QVariant in set(map(type, values)) else values
+    return type(value) in NULL_TYPES
 
 
 def load_above(details: Any, level: int) -> None:

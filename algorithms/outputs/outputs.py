@@ -2,33 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from itertools import repeat
 from pathlib import Path
 from typing import Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
-    QgsFeature,
+    QgsFields,
     QgsGeometry,
     QgsProcessingContext,
     QgsProcessingUtils,
     QgsWkbTypes,
 )
 
-from ...core.arrays import blocks
-from ...core.progress import Progress
+from ...core.progress import Progress, stage
 from ..compat import load_above
 from ..layers.columns import Column
-from ..layers.features import PROGRESS_EVERY, Features
+from ..layers.features import Features
+from ..layers.records import PROGRESS_EVERY, as_wkb
 from ..reporter import Reporter
 from ..styles.style import Style, set_styles
+from .content import Content
 from .destinations import Destination
 from .drafts import FULL_DISK, Drafts
 from .formats import output_fields
-from .readback import Written
-from .sinks import Content, write_file, write_memory, write_on_server
+from .sinks import clone_memory, write_file, write_memory, write_on_server
 from .stored_styles import open_layer, store_in_database, store_with_file
 
 
@@ -43,6 +42,8 @@ class Outputs:
         self._drafts = Drafts()
         self._undo = ExitStack()
         self._styles: dict[str, Sequence[Style]] = {}
+        self._fields: dict[str, QgsFields] = {}
+        self._last_temporary: tuple[Sequence[object], str] = (), ""  # its makings and its id
         self._last_steps: dict[str, Callable[[QgsProcessingContext], object]] = {}
 
     def __contains__(self, name: str) -> bool:
@@ -57,6 +58,7 @@ class Outputs:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
+        self._last_temporary = (), ""  # the dialog keeps us, and must not keep the features
         with self._drafts, self._undo:
             if failure is None:
                 self._drafts.commit(self._reporter.check_cancelled)
@@ -67,53 +69,31 @@ class Outputs:
         destination = self._destinations[name]
         progress = self._reporter.stage(f"Writing {destination.label.lower()}", 0.4)
         fields = output_fields(destination, features, columns)
-        added = range(features.fields.count(), fields.count())
-
-        def extended() -> Iterator[QgsFeature]:
-            for item, cells in zip(features.items, _rows(columns, len(features), progress)):
-                feature = QgsFeature(item)
-                feature.resizeAttributes(added.stop)
-                for index, cell in zip(added, cells):
-                    if cell is not None:
-                        feature[index] = cell
-                yield feature
-
-        def written() -> Iterator[Written]:
-            for item, cells in zip(features.items, _rows(columns, len(features), progress)):
-                yield not item.geometry().isEmpty(), [*item.attributes(), *cells]
-
-        content = Content(fields, features.wkb_type, features.crs, len(features), extended(), written, features)
-        self._write(destination, content)
-        return fields.names()[added.start :]
+        cells = [*features.columns, *(column.cells() for column in columns)]
+        content = Content(fields, features.wkb_type, features.crs, features.wkbs, cells, features)
+        self._write(destination, content, progress, [features, *columns])
+        return fields.names()[features.fields.count() :]
 
     def create(
         self,
         name: str,
         wkb_type: Any,
         crs: QgsCoordinateReferenceSystem,
-        geometries: Iterable[QgsGeometry | None],
+        geometries: Iterable[QgsGeometry | bytes | None],
         columns: Sequence[Column],
     ) -> list[str]:
-        """Write new features. Returns the name that each column got."""
+        """Write new features, whose geometries may be given as WKB. Returns the name that each column got."""
         destination, count = self._destinations[name], len(columns[0].values)
         progress = self._reporter.stage(f"Writing {destination.label.lower()}", 0.4)
         fields = output_fields(destination, None, columns)
-        shapes = repeat(None) if wkb_type == QgsWkbTypes.Type.NoGeometry else geometries
-        has_geometry = []
-
-        def created() -> Iterator[QgsFeature]:
-            for cells, geometry in zip(_rows(columns, count, progress), shapes):
-                feature = QgsFeature(fields)
-                feature.setAttributes(list(cells))
-                has_geometry.append(geometry is not None and not geometry.isEmpty())
-                if has_geometry[-1]:
-                    feature.setGeometry(geometry)
-                yield feature
-
-        def written() -> Iterator[Written]:
-            return zip(has_geometry, _rows(columns, count, progress))
-
-        self._write(destination, Content(fields, wkb_type, crs, count, created(), written))
+        wkbs = [b""] * count
+        if wkb_type != QgsWkbTypes.Type.NoGeometry:
+            for row, geometry in zip(range(count), geometries):
+                if row % PROGRESS_EVERY == 0:
+                    progress(row / count / 2)
+                wkbs[row] = geometry if isinstance(geometry, bytes) else as_wkb(geometry)
+        cells = [column.cells()[:count] for column in columns]
+        self._write(destination, Content(fields, wkb_type, crs, wkbs, cells), stage(progress, 0.5, 1))
         return fields.names()
 
     def save(self, name: str, write: Callable[[Path], object]) -> None:
@@ -131,7 +111,7 @@ class Outputs:
         self._styles[name] = styles
         if destination.path and not destination.table:
             others = [other.path for other in self._destinations.values() if other.path and not other.table]
-            if kept := store_with_file(destination, self._drafts.path(destination), styles, others):
+            if kept := store_with_file(destination, self._drafts.path(destination), self._fields[name], styles, others):
                 self._reporter.warn(kept)
 
     def at_end(self, name: str, step: Callable[[QgsProcessingContext], object]) -> None:
@@ -146,9 +126,13 @@ class Outputs:
             self.results[name] = step(context)
         return self.results
 
-    def _write(self, destination: Destination, content: Content) -> None:
+    def _write(
+        self, destination: Destination, content: Content, progress: Progress, makings: Sequence[object] = ()
+    ) -> None:
+        """Temporary layers of the same `makings` share their features, which saves the time and the memory."""
+        self._fields[destination.name] = content.fields
         if destination.path:
-            written = write_file(destination, self._drafts.path(destination), content, self._context)
+            written = write_file(destination, self._drafts.path(destination), content, self._context, progress)
             if not destination.table:
                 result = str(destination.path.with_suffix(written.suffix))
             elif destination.provider == "ogr":
@@ -156,10 +140,18 @@ class Outputs:
             else:
                 result = destination.text
         elif destination.table:
-            write_on_server(destination, self._drafts.uri(destination), content, self._context)
+            write_on_server(destination, self._drafts.uri(destination), content, self._context, progress)
             result = destination.text
         else:
-            result = write_memory(destination, content, self._context)
+            earlier, twin = self._last_temporary
+            is_twin = makings and list(map(id, makings)) == list(map(id, earlier))
+            result = (
+                clone_memory(twin, self._context)
+                if is_twin
+                else write_memory(destination, content, self._context, progress)
+            )
+            if makings:
+                self._last_temporary = makings, result
             self._undo.callback(self._context.temporaryLayerStore().removeMapLayer, result)
         self.results[destination.name] = result
 
@@ -167,7 +159,11 @@ class Outputs:
         self, destination: Destination, styles: Sequence[Style], level: int, context: QgsProcessingContext
     ) -> None:
         key = self.results[destination.name]
-        source = (key if destination.provider == "ogr" else destination.uri, destination.provider)
+        source = (
+            key if destination.provider == "ogr" else destination.uri,
+            destination.provider,
+            self._fields[destination.name],
+        )
         if destination.table and (problem := store_in_database(open_layer(*source), styles)):
             self._reporter.warn(f"The style could not be stored with the table {destination.table}: {problem}")
         if not destination.provider:
@@ -191,9 +187,3 @@ class Outputs:
         if not self.title:
             return destination.label
         return self.title if destination.name == "OUTPUT" else f"{self.title}: {destination.label.lower()}"
-
-
-def _rows(columns: Sequence[Column], count: int, progress: Progress) -> Iterator[tuple[Any, ...]]:
-    for block in blocks(count, 1, PROGRESS_EVERY):
-        progress(block.start / count)
-        yield from zip(*(column.cells(block) for column in columns)) if columns else repeat((), PROGRESS_EVERY)
