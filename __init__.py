@@ -4,4 +4,4 @@
 def classFactory(iface: object) -> object:
     from .provider.plugin import Plugin
 
-    return Plugin()
+    return Plugin(iface)

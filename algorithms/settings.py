@@ -35,6 +35,7 @@ class NeighbourSettings(NamedTuple):
     id_field: str
     within: str = ""  # the field of the districts that no link leaves
     barriers: Source | None = None
+    had_barriers: bool = False  # of a saved tree, which does not keep them
 
 
 class CutSettings(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -29,12 +30,17 @@ def cluster_colours(count: int, touching: Graph | None = None) -> list[str]:
     if touching is None or count <= len(FIRST_COLOURS):
         colours = palette(min(count, 4 * MOST_COLOURS))
         return [colours[label % len(colours)] for label in range(count)]
-    colours = palette(MOST_COLOURS)
-    contrast = np.minimum(contrasts(colours, colours), ENOUGH_CONTRAST)
+    return further_colours((), touching)
+
+
+def further_colours(given: Sequence[str], touching: Graph) -> list[str]:
+    """A colour for each cluster of the graph. The first ones have theirs already."""
+    count, colours = touching.shape[0], tuple(dict.fromkeys([*palette(MOST_COLOURS), *given]))
+    contrast = np.minimum(contrasts(colours, colours[:MOST_COLOURS]), ENOUGH_CONTRAST)
     # Contrast with the neighbours comes first; then the least used colour, and then the earliest.
-    wear = np.zeros(len(colours))
-    chosen = np.zeros(count, np.intp)
-    for label in range(count):
+    chosen = np.array([*map(colours.index, given), *[0] * (count - len(given))], np.intp)
+    wear = np.bincount(chosen[: len(given)], minlength=MOST_COLOURS)[:MOST_COLOURS] / count
+    for label in range(len(given), count):
         beside = touching.indices[touching.indptr[label] : touching.indptr[label + 1]]
         score = contrast[chosen[beside[beside < label]]].min(axis=0, initial=ENOUGH_CONTRAST)
         chosen[label] = np.argmax(score - wear)

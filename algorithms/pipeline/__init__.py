@@ -4,6 +4,7 @@ from ..layers.features import read_features
 from ..results.clustering import Clustering
 from .comparing import compare_fields
 from .counting import check_count, chosen_count
+from .given_names import with_names
 from .hierarchies import check_cut, cut_tree, grow_tree
 from .link_layers import write_gal_file, write_links, write_parts
 from .linking import link_layer
@@ -17,8 +18,32 @@ from .stability_layers import publish_stability, try_variants
 from .zoning import count_territories, publish_territories, read_centres, read_places_study
 
 __all__ = [
-    "Clustering", "build_style", "check_count", "check_cut", "chosen_count", "compare_fields", "count_territories",
-    "cut_tree", "grow_tree", "link_layer", "publish", "publish_smoothing", "publish_som", "publish_stability",
-    "publish_territories", "read_centres", "read_classes", "read_features", "read_places_study", "read_sizes",
-    "read_study", "reopen_tree", "style_in_place", "try_variants", "write_gal_file", "write_links", "write_parts",
+    "Clustering",
+    "build_style",
+    "check_count",
+    "check_cut",
+    "chosen_count",
+    "compare_fields",
+    "count_territories",
+    "cut_tree",
+    "grow_tree",
+    "link_layer",
+    "publish",
+    "publish_smoothing",
+    "publish_som",
+    "publish_stability",
+    "publish_territories",
+    "read_centres",
+    "read_classes",
+    "read_features",
+    "read_places_study",
+    "read_sizes",
+    "read_study",
+    "reopen_tree",
+    "style_in_place",
+    "try_variants",
+    "with_names",
+    "write_gal_file",
+    "write_links",
+    "write_parts",
 ]  # fmt: skip

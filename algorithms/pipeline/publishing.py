@@ -22,6 +22,7 @@ from ..styles.style import Style
 from .counting import check_count
 from .group_layers import write_clusters
 from .model_file import write_model
+from .tree_fields import tree_columns
 from .tree_layer import write_tree
 
 
@@ -42,7 +43,7 @@ def write_layers(
     features, legend = result.study.features, result.legend
     columns = _columns(result, settings, own_columns)
     values = {column.name: column.values for column in columns[1:]}
-    cluster_field, *others = outputs.extend("OUTPUT", features, columns)
+    cluster_field, *others = outputs.extend("OUTPUT", features, [*columns, *tree_columns(result)])
     names = dict(zip(values, others))
     styles = [first_style(cluster_field, names)] if first_style else []
     styles.append(cluster_style(legend, cluster_field, names.get("IS_MEDOID", "")))
@@ -92,6 +93,8 @@ def log_summary(result: Clustering, outputs: Outputs) -> None:
         f"{counted(result.count, 'cluster')} of {counted(len(study), study.features.kind)}, in the field "
         f"{outputs.results['CLUSTER_FIELD']}. Sizes: {sizes}.{fit}{left_out}"
     )
+    if result.tree is not None:
+        reporter.log("To try other numbers of clusters on the map: Plugins > Spatial Clustering > Explore a hierarchy.")
 
 
 def _columns(result: Clustering, settings: OutputSettings, own_columns: Sequence[Column]) -> list[Column]:

@@ -7,6 +7,8 @@ with the format's version.
 from __future__ import annotations
 
 import json
+import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 from urllib.parse import quote, unquote
@@ -31,6 +33,10 @@ PIECE_LENGTH = 240
 KEPT_OF_NAME = 7
 # The stored name of each of the neighbour settings. A tree that lacks one gets the setting's default.
 _NEIGHBOUR_KEYS = {name: "NEIGHBOURS" if name == "rule" else name.upper() for name in NeighbourSettings._fields}
+
+
+class MismatchError(Exception):
+    """A layer is not as it was when the tree was made. The message is a clause that says how."""
 
 
 @dataclass(frozen=True)
@@ -60,15 +66,15 @@ class Recipe:
 
         def described(name: str, numbers: Floats) -> dict[str, Any]:
             name = study.features.field(name).name()
-            checksum = _checksum(numbers, tree.starts[: tree.n_leaves])
-            return {"name": name, "rank": _alike(layer_fields, name).index(name), "checksum": checksum}
+            total = checksum(numbers, tree.starts[: tree.n_leaves])
+            return {"name": name, "rank": _alike(layer_fields, name).index(name), "checksum": total}
 
         if study.table.weights is not None:
             settings["WEIGHT_FIELD"] = described(values.weight_field, study.table.weights)
         if study.neighbourhood:
             neighbours = study.neighbourhood.settings
-            settings |= dict(zip(_NEIGHBOUR_KEYS.values(), neighbours._replace(barriers=None)))
-            settings["HAD_BARRIERS"] = neighbours.barriers is not None
+            had_barriers = neighbours.had_barriers or neighbours.barriers is not None
+            settings |= zip(_NEIGHBOUR_KEYS.values(), neighbours._replace(barriers=None, had_barriers=had_barriers))
         fields = [
             {
                 **described(variable.name, plainly_filled(variable)),
@@ -81,14 +87,11 @@ class Recipe:
         return cls(tree.n_leaves, len(tree.merges), study.neighbourhood is not None, settings, fields)
 
     def pieces(self) -> list[str]:
-        text = quote(json.dumps(asdict(self), separators=(",", ":")), safe='{}[]":,/')
-        return [VERSION + text[start : start + PIECE_LENGTH] for start in range(0, len(text), PIECE_LENGTH)]
+        return in_pieces(quote(json.dumps(asdict(self), separators=(",", ":")), safe='{}[]":,/'), PIECE_LENGTH)
 
     @classmethod
-    def from_pieces(cls, pieces: list[str]) -> Recipe:
-        if pieces and pieces[0].startswith("v") and not pieces[0].startswith(READABLE):
-            raise ClusteringError("The tree was saved by a newer version of Spatial Clustering. Update the plugin.")
-        text = "".join(piece[len(VERSION) :] for piece in pieces if piece.startswith(READABLE))
+    def from_pieces(cls, cells: Iterable[object]) -> Recipe:
+        text = from_pieces(cells)
         try:
             return cls(**json.loads(unquote(text)))
         except (ValueError, TypeError) as error:
@@ -123,20 +126,32 @@ class Recipe:
         return NeighbourSettings(**stored) if self.contiguous else None
 
 
+def in_pieces(text: str, length: int) -> list[str]:
+    return [VERSION + text[start : start + length] for start in range(0, len(text), length)]
+
+
+def from_pieces(cells: Iterable[object]) -> str:
+    """The text of those cells that hold a piece."""
+    pieces = [cell for cell in cells if isinstance(cell, str)]
+    if pieces and re.match(r"v\d+:", pieces[0]) and not pieces[0].startswith(READABLE):
+        raise ClusteringError("The tree was saved by a newer version of Spatial Clustering. Update the plugin.")
+    return "".join(piece[len(VERSION) :] for piece in pieces if piece.startswith(READABLE))
+
+
 def plainly_filled(variable: Variable) -> Floats:
     """What a checksum is taken of: the values with the plain mean in each gap, however the run filled it."""
     values = variable.with_gaps()
     return np.where(np.isnan(values), usual_value(values, variable.categories is not None), values)
 
 
-def fits_checksum(checksum: float, values: Floats, positions: Ints, may_be_rounded: bool) -> bool:
+def fits_checksum(saved: float, values: Floats, positions: Ints, may_be_rounded: bool) -> bool:
     """Whether these values, in these dendrogram positions, are those that the tree was made from."""
     step = min(decimal_step(values), 1.0) if may_be_rounded else 0.0
     allowed = np.sqrt(len(values)) * (step + 1e-7 * values.std() + 1e-13 * np.abs(values).max())
-    return bool(abs(_checksum(values, positions) - checksum) <= allowed)
+    return bool(abs(checksum(values, positions) - saved) <= allowed)
 
 
-def _checksum(values: Floats, positions: Ints) -> float:
+def checksum(values: Floats, positions: Ints) -> float:
     """Changes with any value or its position, and hardly at all with the rounding of a text format."""
     return float(values @ np.cos(positions))
 
@@ -151,8 +166,5 @@ def _current_name(layer_fields: QgsFields, field: dict[str, Any]) -> str:
     if field["name"] in alike:
         return field["name"]
     if field["rank"] >= len(alike):
-        raise ClusteringError(
-            f"The tree does not belong to this layer: it was made from a field “{field['name']}”, which the layer "
-            "lacks. Choose the Clusters output of the run that made the tree."
-        )
+        raise MismatchError(f"the field “{field['name']}”, from which the tree was made, is missing")
     return alike[field["rank"]]

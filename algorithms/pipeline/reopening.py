@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,12 +22,36 @@ from ..results.study import Study
 from ..settings import NeighbourSettings, ValueSettings
 from ..sources import Source
 from .reading import linked, prepare_study, with_places
-from .recipe import Recipe, fits_checksum, plainly_filled
+from .recipe import MismatchError, Recipe, fits_checksum, plainly_filled
+from .tree_fields import SavedCut, read_own_tree
 from .tree_layer import read_merges, read_recipe
 
 
-def reopen_tree(layer: Source, tree_layer: Source, reporter: Reporter) -> tuple[Study, Tree, str | None]:
-    """The study that a tree was made from, the tree and its linkage. The layer may hold the leaves of several runs."""
+class Reopened(NamedTuple):
+    study: Study
+    tree: Tree
+    linkage: str | None
+    leaf_field: str
+    positions: Ints  # of the study's rows in the dendrogram: the leaf field less 1
+
+
+def reopen_own_tree(layer: Source, reporter: Reporter) -> tuple[Reopened, SavedCut]:
+    """The tree that the layer holds in its fields, and the cut that the run made of it."""
+    features = read_features(layer, reporter, 0.4)
+    try:
+        own = read_own_tree(features)
+        return _attach(features, own.leaf_field, own.positions, own.recipe, own.merges, reporter), own.cut
+    except MismatchError as error:
+        raise ClusteringError(
+            f"“{features.layer_name}” no longer fits its tree: {error}. Use the whole layer, without a filter, and "
+            "undo any edits; or cluster again."
+        ) from None
+
+
+def reopen_tree(layer: Source, tree_layer: Source | None, reporter: Reporter) -> Reopened:
+    """Without a tree layer, the layer's own tree. With one, the layer may hold the leaves of several runs."""
+    if tree_layer is None:
+        return reopen_own_tree(layer, reporter)[0]
     saved = read_features(tree_layer, reporter, 0.1, title="Reading the tree")
     recipe = read_recipe(saved)
     merges = read_merges(saved, recipe)
@@ -38,27 +63,18 @@ def reopen_tree(layer: Source, tree_layer: Source, reporter: Reporter) -> tuple[
     for leaf_field, positions in leaves.items():
         if np.array_equal(np.sort(positions[~np.isnan(positions)]), np.arange(recipe.leaves)):
             try:
-                study, tree = _attach(features, leaf_field, positions, recipe, merges, reporter)
-            except _MismatchError as error:
+                return _attach(features, leaf_field, positions, recipe, merges, reporter)
+            except MismatchError as error:
                 problem = str(error)
-            else:
-                neighbours = recipe.neighbour_settings()
-                if recipe.settings.get("HAD_BARRIERS"):
-                    reporter.warn("The cut keeps to the barriers, but RUNNER_UP may name a cluster beyond one.")
-                return _link_again(study, tree, neighbours) if neighbours else study, tree, recipe.linkage
     raise ClusteringError(
         f"The tree does not belong to this layer: {problem}. Choose the Clusters and Tree outputs of one run, without "
         "a filter or selection, or cluster again."
     )
 
 
-class _MismatchError(Exception):
-    """The leaves in one field are not those of this tree."""
-
-
 def _attach(
     features: Features, leaf_field: str, positions: Floats, recipe: Recipe, merges: Floats, reporter: Reporter
-) -> tuple[Study, Tree]:
+) -> Reopened:
     rows = np.flatnonzero(~np.isnan(positions))
 
     values, weights = recipe.value_settings(features.fields), None
@@ -74,7 +90,7 @@ def _attach(
     heights = tree_over(rows).join_heights()
     stored = [read_own_numbers(features, name)[rows] for name in versions(features.fields, "LEX_DIST")]
     if stored and not any(np.allclose(heights, other, 1e-6, 1e-9, equal_nan=True) for other in stored):
-        raise _MismatchError("its heights are not those in LEX_DIST")
+        raise MismatchError("its heights are not those in LEX_DIST")
     variables = [
         _read_as_saved(features, name, values, field["checksum"], positions, reporter)
         for name, field in zip(values.field_weights, recipe.fields)
@@ -89,10 +105,13 @@ def _attach(
     elif values.method.location_weight:
         reporter.warn("The cut is not affected, but the margins leave out location: features have lost their geometry.")
         values = values._replace(method=values.method._replace(location_weight=0.0))
-    study = prepare_study(places, table, values, reporter, recipe.neighbour_settings())
+    neighbours = recipe.neighbour_settings()
+    study = prepare_study(places, table, values, reporter, neighbours)
     if len(study) < len(rows):
-        raise _MismatchError("some of its values have been removed since it was made")
-    return study, tree_over(study.table.rows)
+        raise MismatchError("some of its values have been removed since it was made")
+    tree = tree_over(study.table.rows)
+    study = _link_again(study, tree, neighbours) if neighbours else study
+    return Reopened(study, tree, recipe.linkage, leaf_field, positions[study.table.rows].astype(np.intp))
 
 
 def _read_as_saved(
@@ -121,11 +140,13 @@ def _read_as_saved(
             continue
         if fits_checksum(checksum, leaves, positions[is_leaf].astype(np.intp), may_be_rounded):
             return variable
-    raise _MismatchError(f"the values of “{name}” have changed since it was made")
+    raise MismatchError(f"the values of “{name}” have changed since it was made")
 
 
 def _link_again(study: Study, tree: Tree, settings: NeighbourSettings) -> Study:
     """The study with the neighbours that the tree was made with, if they can still be found."""
+    if settings.had_barriers:
+        study.reporter.warn("The cut keeps to the barriers, but RUNNER_UP may name a cluster beyond one.")
     try:
         if settings.rule != "file" and not study.places.located[study.table.rows].all():
             raise ClusteringError("Some of the features have lost their geometry.")

@@ -69,11 +69,11 @@ def publish_stability(result: Clustering, stability: Stability, settings: Output
         write_groups(study, core_legend, "CORE_ID", [region_column], outputs, "OUTPUT_CORES")
     if "OUTPUT_BORDERS" in outputs:
         _write_borders(result, stability, outputs)
-    write_report(result, settings, outputs, lambda: stability_sections(result, stability))
     study.reporter.log(
         f"{counted(len(stability.outcomes), 'variant')}. Mean stability: {stability.of_features.mean():.2f}. "
         f"{counted(int(cores.max()) + 1, 'stable core')}, with {(cores >= 0).mean():.0%} of the features."
     )
+    write_report(result, settings, outputs, lambda: stability_sections(result, stability))
 
 
 def _write_borders(result: Clustering, stability: Stability, outputs: Outputs) -> None:

@@ -6,23 +6,24 @@ from dataclasses import replace
 from math import isnan
 
 import numpy as np
-from qgis.core import QgsGeometry, QgsPoint, QgsWkbTypes
+from qgis.core import QgsGeometry, QgsGraduatedSymbolRenderer, QgsPoint, QgsRendererRange, QgsWkbTypes
 
 from ...core.arrays import Floats
 from ...core.errors import ClusteringError
 from ...core.hierarchy.tree import Tree
+from ...core.wording import counted
 from ..layers.columns import Column, numbered, versions
 from ..layers.features import NO_GEOMETRY, POINTS, Features
 from ..layers.numbers import read_own_numbers
 from ..layers.places import beside
 from ..outputs.outputs import Outputs
 from ..results.study import Study
-from ..styles.measures import greys
 from ..styles.style import Style
-from ..styles.symbols import Symbols
+from ..styles.symbols import CROWDED, Symbols
 from .recipe import Recipe
 
 MERGE_FIELDS = ("STEP", "LEFT_ID", "RIGHT_ID", "HEIGHT", "SIZE")
+DRAWN_MERGES = 10
 
 
 def write_tree(study: Study, tree: Tree, linkage: str | None, outputs: Outputs) -> None:
@@ -45,7 +46,17 @@ def write_tree(study: Study, tree: Tree, linkage: str | None, outputs: Outputs) 
     points = (None if isnan(x) else QgsGeometry(QgsPoint(x, y)) for x, y in centres.tolist())
     wkb_type = QgsWkbTypes.Type.NoGeometry if study.features.kind == NO_GEOMETRY else QgsWkbTypes.Type.Point
     outputs.create("OUTPUT_TREE", wkb_type, study.features.crs, points, columns)
-    outputs.style("OUTPUT_TREE", Style("Merge height", greys(Symbols(POINTS, steps), "HEIGHT", tree.heights)))
+    outputs.style("OUTPUT_TREE", _last_merges(steps))
+
+
+def _last_merges(steps: int) -> Style:
+    """There is a point for nearly every feature, which would cover the map. The legend can turn the others on."""
+    hidden = max(steps - DRAWN_MERGES, 0)
+    symbols = Symbols(POINTS, max(steps, CROWDED))
+    ranges = [QgsRendererRange(hidden + 1, steps, symbols.plain("#333333"), f"Last {counted(steps - hidden, 'merge')}")]
+    if hidden:
+        ranges.append(QgsRendererRange(1, hidden, symbols.ring(), counted(hidden, "earlier merge"), render=False))
+    return Style("Last merges", QgsGraduatedSymbolRenderer("STEP", ranges))
 
 
 def _centres(study: Study, tree: Tree) -> Floats:
@@ -70,9 +81,8 @@ def read_recipe(saved: Features) -> Recipe:
             f"“{saved.layer_name}” is not a tree: it has no field {absent[0]}. Choose the Tree output of a "
             "hierarchical tool, with all its fields."
         )
-    first_merge = saved.items[int(np.argmin(np.nan_to_num(read_own_numbers(saved, "STEP"), nan=np.inf)))]
-    pieces = [first_merge[name] for name in names]
-    return Recipe.from_pieces([piece for piece in pieces if isinstance(piece, str)])
+    first_merge = int(np.argmin(np.nan_to_num(read_own_numbers(saved, "STEP"), nan=np.inf)))
+    return Recipe.from_pieces(saved.column(name)[first_merge] for name in names)
 
 
 def read_merges(saved: Features, recipe: Recipe) -> Floats:

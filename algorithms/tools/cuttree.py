@@ -5,9 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from qgis import utils
+from qgis.core import QgsProject
+
 from ..parameters.arguments import Arguments
 from ..parameters.hierarchy import CUT, THRESHOLD, cut_settings
-from ..parameters.layers import Input
+from ..parameters.layers import ANY_LAYER, OptionalInput
+from ..parameters.names import COLOURS, NAMES, given_colours, given_names
 from ..parameters.outputs import (
     CLUSTER_RESULTS,
     OUTPUT_REPORT,
@@ -28,15 +32,21 @@ if TYPE_CHECKING:
 CLUSTERED = replace(
     INPUT, label="Clustered layer", help="The Clusters output of a hierarchical tool, with all its features and fields."
 )
-TREE = Input("TREE", "Its tree", "The Tree output of the same run. A tree from another run is refused.")
+TREE = OptionalInput(
+    "TREE",
+    "Its tree, if the layer is from version 0.1.0",
+    "The Tree output of the same run. Without it, the tree comes from the layer's own fields: that of its latest run.",
+    kinds=(ANY_LAYER,),
+)
 
 
 class CutTree(Tool):
     """Cuts a hierarchy again in another place, without clustering again.
 
-    Give it the clustered layer and the Tree output of one run of a hierarchical tool. Both may have been saved and
-    reopened. The clusters are the same as those of a fresh run with this cut, and go into new fields beside the
-    earlier ones.
+    Give it the clustered layer of a hierarchical tool, which may have been saved and reopened. The clusters are the
+    same as those of a fresh run with this cut, and go into new fields beside the earlier ones.
+
+    To see each cut on the map before you keep one, choose Plugins > Spatial Clustering > Explore a hierarchy.
     """
 
     key = "cuttree"
@@ -44,14 +54,26 @@ class CutTree(Tool):
     group_key = "results"
     icon_name = "cut"
     keywords = "dendrogram, recut, hierarchy"
-    parameters = (CLUSTERED, TREE, CUT, CLUSTERS, THRESHOLD, *REGION_OUTPUTS, OUTPUT_REPORT)
+    parameters = (CLUSTERED, TREE, CUT, CLUSTERS, THRESHOLD, NAMES, COLOURS, *REGION_OUTPUTS, OUTPUT_REPORT)
     results = CLUSTER_RESULTS
-    checks = (cut_settings, output_settings)
+    checks = (cut_settings, given_names, given_colours, output_settings)
+
+    def createCustomParametersWidget(self, parent: object = None) -> None:
+        """QGIS asks just before it opens the usual dialog, which would start with the active layer, whatever it is."""
+        from ..layers.hierarchies import STEP, clustered_layer, layers_with
+
+        project, active = QgsProject.instance(), utils.iface and utils.iface.activeLayer()
+        if (layer := clustered_layer(project, active)) is None:
+            return
+        self.parameterDefinition(CLUSTERED.name).setGuiDefaultValueOverride(layer.id())
+        if not layers_with(STEP, project) and (trees := layers_with("RECIPE", project, active)):
+            self.parameterDefinition(TREE.name).setGuiDefaultValueOverride(trees[0].id())
 
     def work(self, given: Arguments, outputs: Outputs, reporter: Reporter) -> None:
         from .. import pipeline
 
-        study, tree, linkage = pipeline.reopen_tree(input_layer(given), given[TREE], reporter)
+        study, tree, linkage, *_ = pipeline.reopen_tree(input_layer(given), given[TREE], reporter)
         cut, output = cut_settings(given), output_settings(given)
         pipeline.check_cut(study, cut, output)
-        pipeline.publish(pipeline.cut_tree(study, tree, linkage, cut), output, outputs)
+        result = pipeline.cut_tree(study, tree, linkage, cut)
+        pipeline.publish(pipeline.with_names(result, given_names(given), given_colours(given)), output, outputs)

@@ -1,0 +1,125 @@
+"""A tree in the fields of the clustered layer, so that it goes wherever the features go.
+
+Each merge joins two runs of leaves that lie side by side in the dendrogram. The first leaf of the right-hand run holds
+the merge's step and height, and no leaf holds two. The recipe is compressed and spread over the first leaves.
+"""
+
+from __future__ import annotations
+
+import json
+import zlib
+from base64 import b64decode, b64encode
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.arrays import Floats, group_starts
+from ...core.errors import ClusteringError
+from ...core.hierarchy.merges import Merges
+from ...core.hierarchy.tree import Tree
+from ..layers.columns import Column, numbered, spread, versions
+from ..layers.features import Features
+from ..layers.hierarchies import HEIGHT, INFO, LEAF, STEP
+from ..layers.numbers import read_own_numbers
+from ..results.clustering import Clustering
+from .recipe import PIECE_LENGTH, MismatchError, Recipe, checksum, fits_checksum, from_pieces, in_pieces
+
+# Some formats pad every row to the longest text, so pieces are longer only if there are too few leaves.
+SHORT_PIECE = 32
+
+
+class SavedCut(NamedTuple):
+    """The cut that the run made, with any names and colours that it was given, in the order of the dendrogram."""
+
+    clusters: int
+    names: Sequence[str] | None = None
+    colours: Sequence[str] | None = None
+
+
+class OwnTree(NamedTuple):
+    recipe: Recipe
+    merges: Floats  # the linkage matrix, with the leaves numbered by their positions in the dendrogram
+    cut: SavedCut
+    leaf_field: str
+    positions: Floats  # of each feature; NaN if it is not in the tree
+
+
+def tree_columns(result: Clustering) -> list[Column]:
+    study, tree = result.study, result.tree
+    if tree is None:
+        return []
+    leaves, holders = tree.n_leaves, tree.starts[tree.children[:, 1]]
+    steps, heights = np.full((2, leaves), np.nan)
+    steps[holders], heights[holders] = np.arange(1, len(holders) + 1), tree.heights
+    stored = {
+        "recipe": asdict(Recipe.of(study, tree, result.linkage)),
+        "cut": _saved_cut(result, tree),
+        "steps": _digest(steps),
+        "heights": checksum(np.nan_to_num(heights), np.arange(leaves)),
+    }
+    text = b64encode(zlib.compress(json.dumps(stored, separators=(",", ":")).encode())).decode()
+    pieces = in_pieces(text, min(max(SHORT_PIECE, -(-len(text) // leaves)), PIECE_LENGTH))
+    rows, total = study.table.rows[np.argsort(tree.starts[:leaves])], len(study.features)
+    columns = [spread(Column(STEP, int, steps), rows, total), spread(Column(HEIGHT, float, heights), rows, total)]
+    for number, start in enumerate(range(0, len(pieces), leaves), 1):
+        own = pieces[start : start + leaves]
+        columns.append(spread(Column(numbered(INFO, number), str, own), rows[: len(own)], total))
+    return columns
+
+
+def _saved_cut(result: Clustering, tree: Tree) -> SavedCut:
+    """Names and colours are stored only for a cut that its number of clusters gives again."""
+    given, leaves = (result.given_names, result.given_colours), np.argsort(tree.starts[: tree.n_leaves])
+    if not any(given):
+        return SavedCut(result.count)
+    starts = group_starts(result.labels[leaves])
+    if not np.array_equal(starts, group_starts(tree.cut(result.count)[leaves])):
+        return SavedCut(result.count)
+    order = result.labels[leaves[starts]].tolist()
+    return SavedCut(result.count, *(each and [each[label] for label in order] for each in given))
+
+
+def read_own_tree(features: Features) -> OwnTree:
+    """The tree of the latest run that wrote to this layer."""
+    leaf_field, step_field, height_field, _ = _latest_fields(features)
+    positions = read_own_numbers(features, leaf_field) - 1
+    rows = np.argsort(positions)[: np.count_nonzero(~np.isnan(positions))]
+    if not len(rows) or not np.array_equal(positions[rows], np.arange(len(rows))):
+        raise MismatchError(f"features are missing or repeated, or {leaf_field} has been edited")
+    after = features.fields.indexOf(step_field)
+    holders = [name for name in versions(features.fields, INFO)[::-1] if features.fields.indexOf(name) > after]
+    cells = [cell for name in holders for cell in np.array(features.column(name), object)[rows]]
+    try:
+        stored = json.loads(zlib.decompress(b64decode(from_pieces(cells))))
+        recipe, cut = Recipe(**stored["recipe"]), SavedCut(*stored["cut"])
+    except ClusteringError:
+        raise
+    except (ValueError, TypeError, KeyError, zlib.error) as error:
+        raise MismatchError(f"features are missing, or {INFO} has been edited") from error
+    if len(rows) != recipe.leaves:
+        raise MismatchError(f"it has {len(rows):,} of the {recipe.leaves:,} features that were clustered")
+    steps, heights = (read_own_numbers(features, name)[rows] for name in (step_field, height_field))
+    if _digest(steps) != stored["steps"]:
+        raise MismatchError(f"{step_field} no longer fits {leaf_field}")
+    right = np.argsort(steps)[: recipe.merges]
+    is_intact = fits_checksum(stored["heights"], np.nan_to_num(heights), np.arange(len(rows)), may_be_rounded=False)
+    if not is_intact or np.isnan(heights[right]).any():
+        raise MismatchError(f"{height_field} has been edited or rounded")
+    merges = Merges(right - 1, right, heights[right]).matrix(len(rows), lambda share: features.tick())
+    return OwnTree(recipe, merges, cut, leaf_field, positions)
+
+
+def _latest_fields(features: Features) -> list[str]:
+    found = {name: versions(features.fields, name) for name in (LEAF, STEP, HEIGHT, INFO)}
+    for absent in (name for name in found if not found[name]):
+        remedy = "Choose the Clusters output of a hierarchical tool, with all its fields."
+        if absent == STEP:
+            remedy += " A layer from version 0.1.0 needs “Cut a saved tree” with its Tree output; the result holds one."
+        raise ClusteringError(f"“{features.layer_name}” holds no tree: it has no field {absent}. {remedy}")
+    return [names[0] for names in found.values()]
+
+
+def _digest(steps: Floats) -> int:
+    return zlib.crc32(np.nan_to_num(steps).astype("<f8").tobytes())
