@@ -24,7 +24,8 @@ class Cuts:
     def __init__(self, tree: Tree, positions: Ints, most: int) -> None:
         self.fewest, self.most = tree.n_parts, most
         self.tips, crown = replace(tree, ranks=positions).crown(most)
-        self.crown = replace(crown, weights=np.bincount(self.tips, tree.weights).astype(float))
+        self._tip_masses = np.bincount(self.tips, tree.weights).astype(float)
+        self.crown = replace(crown, weights=self._tip_masses)
         in_order = np.bincount(self.tips)[np.argsort(crown.starts[:most])]
         edges = np.append(0, np.cumsum(in_order))
         self.starts = edges[crown.starts]
@@ -46,7 +47,7 @@ class Cuts:
     @cached_property
     def masses(self) -> Floats:
         """The weight of each node, or else its features."""
-        return replace(self.crown, weights=None).node_means(self.crown.weights[:, None])[:, 0] * self.crown.sizes
+        return replace(self.crown, weights=None).node_means(self._tip_masses[:, None])[:, 0] * self.crown.sizes
 
     @cached_property
     def heirs(self) -> Ints:

@@ -22,9 +22,8 @@ def with_names(result: Clustering, names: Sequence[str], colours: Sequence[str])
                 "for another cut: clear them, or give one for each cluster."
             )
     if any(names):
-        result = replace(
-            result, given_names=distinct([own or usual for own, usual in zip_longest(names, result.names)])
-        )
+        filled = [own or usual for own, usual in zip_longest(names, result.names)]
+        result = replace(result, given_names=distinct(filled))
     if any(colours):
         result = replace(result, given_colours=_completed(colours, result.legend.colours))
     return result

@@ -113,7 +113,10 @@ class Recipe:
             frozenset(name for name, field in fields.items() if field["categories"]),
             CellSettings(stored["DECIMAL_MARK"], tuple(stored.get("NO_DATA", "").split(";"))),
             Method(
-                *(stored[key] for key in ("MISSING", "SCALING", "DISTANCE", "POWER")),
+                stored["MISSING"],
+                stored["SCALING"],
+                stored["DISTANCE"],
+                stored["POWER"],
                 stored.get("TRANSFORM", "none") if transformed else "none",
                 transformed,
                 stored.get("LOCATION_WEIGHT", 0.0),

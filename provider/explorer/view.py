@@ -163,7 +163,7 @@ class TreeView(QWidget):
     def _limit_text(self) -> str:
         cuts, count = self.exploration.cuts, self.cut.result.count
         if count == cuts.most < self.exploration.run_count:
-            return f"The run made {self.exploration.run_count:,} clusters. For more than {count:,}, use “Cut a saved tree”."
+            return f"The run made {self.exploration.run_count:,} clusters. For so many, use “Cut a saved tree”."
         if cuts.fewest > 1 and (count == cuts.fewest or self._tree.hidden_parts):
             hidden = f" The tree leaves out {self._tree.hidden_parts:,} small ones." if self._tree.hidden_parts else ""
             return f"The map has {cuts.fewest:,} detached parts, which never join.{hidden}"
