@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsApplication
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
 
@@ -52,9 +51,8 @@ class Plugin:
         if self.explorer is None:
             from .explorer.panel import Explorer
 
-            self.explorer = Explorer(self._iface.mainWindow())
-            self._iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.explorer)
-        self.explorer.open(self._iface.activeLayer())
+            self.explorer = Explorer(self._iface)
+        self.explorer.open()
 
     def unload(self) -> None:
         if self.explorer is not None:

@@ -6,17 +6,19 @@ from html import escape
 
 import numpy as np
 from qgis.PyQt.QtCore import QLineF, QPointF, QRectF, QSize, Qt, pyqtSignal
-from qgis.PyQt.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
+from qgis.PyQt.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath
 from qgis.PyQt.QtWidgets import QApplication
 
 from ...algorithms.pipeline.exploring import Cut
 from ...core.arrays import Ints
 from ...core.wording import counted, figure
-from .painting import CUT_COLOUR, Chart, draw_badge, faded, pen, place_of
+from .painting import CUT_COLOUR, Chart, draw_badge, pen, place_of
 from .tree_layout import TreeLayout
 
 # In pixels: how near the pointer must be to a line.
 REACH = 6.0
+# The yellow in which QGIS draws a selection, toned down for a light theme and for a dark one.
+SELECTED = (QColor("#ffec80"), QColor("#6e6620"))
 ADDING = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
 
 
@@ -38,7 +40,7 @@ class Dendrogram(Chart):
         self.setAccessibleDescription("Up and Down move the cut. Left and Right select a cluster on the map.")
 
     def sizeHint(self) -> QSize:
-        return QSize(int(28 * self.line), int(15 * self.line))
+        return QSize(int(28 * self.line), int(13 * self.line))
 
     def show_cut(self, tree: TreeLayout, cut: Cut, selected: Ints) -> None:
         self._current = self._current if tree is self.tree else None
@@ -57,10 +59,7 @@ class Dendrogram(Chart):
 
     def draw(self, painter: QPainter) -> None:
         tree, colours = self.tree, self.cut.result.legend.colours
-        for node in tree.nodes:
-            if self.selected[node]:
-                painter.setPen(pen(faded(self.palette().highlight().color(), 0.45), 7))
-                painter.drawLines(self._lines(node)[:1] + self._arm(node))
+        painter.strokePath(self._selected_paths(), pen(SELECTED[self.is_dark], 7))
         level = self.point(0, tree.level_of(self.cut.result.count)).y()
         for label, node in self._drawn_clusters():
             draw_badge(painter, self.band(node), QColor(colours[label]), str(label + 1), 2)
@@ -85,9 +84,8 @@ class Dendrogram(Chart):
                 painter.drawLine(QLineF(stem.x1(), level, stem.x2(), stem.y2()))
                 stem = QLineF(stem.p1(), QPointF(stem.x1(), level))
             colour = QColor(self.cut.result.legend.colours[self._cluster_of(node)])
-            is_dark_theme = self.ink().lightnessF() > 0.5
-            colour = colour.lighter(125) if is_dark_theme and colour.lightnessF() < 0.4 else colour
-            colour = colour.darker(118) if not is_dark_theme and colour.lightnessF() > 0.55 else colour
+            if self.is_dark == (colour.lightnessF() < 0.45):  # a thin line needs more contrast than an area
+                colour = colour.lighter(135) if self.is_dark else colour.darker(112)
             painter.setPen(pen(colour, (2.0 if len(self.tree.tips) <= 60 else 1.2) + boldness))
         painter.drawLines([stem, *bar])
 
@@ -111,10 +109,14 @@ class Dendrogram(Chart):
             lines.append(QLineF(*(self.point(x, tree.ys[node]) for x in ends)))
         return lines
 
-    def _arm(self, node: int) -> list[QLineF]:
-        """The part of its parent's bar that leads to a node."""
-        xs, top = self.tree.xs, self.tree.top_of(node)
-        return [QLineF(self.point(xs[node], top), self.point(xs[self.tree.cuts.crown.parents[node]], top))]
+    def _selected_paths(self) -> QPainterPath:
+        """From each tip with a selected feature up to the root."""
+        tree, path = self.tree, QPainterPath()
+        for node in (node for node in tree.nodes if self.selected[node]):
+            path.moveTo(self.point(tree.xs[node], tree.ys[node]))
+            for x in tree.xs[[node, tree.cuts.crown.parents[node]]]:
+                path.lineTo(self.point(x, tree.top_of(node)))
+        return path
 
     def _cluster_of(self, node: int) -> int:
         starts = self.tree.cuts.starts

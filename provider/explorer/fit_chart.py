@@ -38,8 +38,11 @@ class FitChart(Chart):
         return QPointF(plot.left() + x * plot.width(), plot.bottom() - share / self._top() * plot.height())
 
     def plot(self) -> QRectF:
-        left = self.fontMetrics().horizontalAdvance("100%") + 12
-        return QRectF(self.rect()).adjusted(left, 0.8 * self.line, -self.line, -1.4 * self.line)
+        left, right = self.margins()
+        return QRectF(self.rect()).adjusted(left, 0.8 * self.line, -right, -1.4 * self.line)
+
+    def margins(self) -> tuple[int, int]:
+        return self.fontMetrics().horizontalAdvance("100%") + 12, int(self.line)
 
     def draw(self, painter: QPainter) -> None:
         self._draw_axes(painter)
@@ -78,7 +81,7 @@ class FitChart(Chart):
         return float(self._explained[count - self._fewest])
 
     def _top(self) -> float:
-        return min(max(ceil(5 * self._share(self._span)), 1) / 5, 1.0)
+        return min(max(ceil(10 * self._share(self._span)), 1) / 10, 1.0)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.is_dragging = event.button() == Qt.MouseButton.LeftButton

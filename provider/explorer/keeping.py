@@ -7,7 +7,6 @@ from importlib import import_module
 from typing import Any
 
 from processing.core.ProcessingResults import resultsList
-from processing.gui.Postprocessing import handleAlgorithmResults
 from processing.tools.dataobjects import createContext
 from qgis import gui
 from qgis.core import (
@@ -15,7 +14,6 @@ from qgis.core import (
     QgsApplication,
     QgsProcessing,
     QgsProcessingFeedback,
-    QgsProcessingOutputLayerDefinition,
     QgsProject,
     QgsVectorLayer,
 )
@@ -28,7 +26,7 @@ class Keeping:
     """Only `run` is for another thread."""
 
     def __init__(self, layer: QgsVectorLayer, cut: Cut) -> None:
-        self.feedback = QgsProcessingFeedback(False)
+        self._layer, self.feedback = layer, QgsProcessingFeedback(False)
         self._context = createContext(self.feedback)
         self._tool = QgsApplication.processingRegistry().createAlgorithmById("spatialclustering:cuttree")
         self._parameters = {
@@ -36,7 +34,7 @@ class Keeping:
             "CLUSTERS": cut.result.count,
             "NAMES": as_list(cut.typed_names),
             "COLOURS": as_list(cut.result.legend.colours),
-            "OUTPUT": QgsProcessingOutputLayerDefinition(QgsProcessing.TEMPORARY_OUTPUT, QgsProject.instance()),
+            "OUTPUT": QgsProcessing.TEMPORARY_OUTPUT,
             "OUTPUT_REPORT": QgsProcessing.TEMPORARY_OUTPUT,
         }
         self._tool.prepare(self._parameters, self._context, self.feedback)
@@ -45,11 +43,14 @@ class Keeping:
         return self._tool.runPrepared(self._parameters, self._context, self.feedback)
 
     def finish(self) -> QgsVectorLayer:
-        """Adds the new layer to the project, and returns it."""
+        """Adds the new layer to the project, just above the explored one, and returns it."""
         self._add_to_history()
         results = self._tool.postProcess(self._context, self.feedback)
-        layer = self._context.getMapLayer(results["OUTPUT"])
-        handleAlgorithmResults(self._tool, self._context, self.feedback)
+        project = QgsProject.instance()
+        layer = project.addMapLayer(self._context.takeResultLayer(results["OUTPUT"]), False)
+        explored = project.layerTreeRoot().findLayer(self._layer)
+        group = project.layerTreeRoot() if explored is None else explored.parent()
+        group.insertLayer(0 if explored is None else group.children().index(explored), layer)
         if report := results.get("OUTPUT_REPORT"):
             resultsList.addResult(icon=self._tool.icon(), name=layer.name(), timestamp=time.localtime(), result=report)
         return layer

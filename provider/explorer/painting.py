@@ -1,4 +1,4 @@
-"""What the panel's charts and table share. Colours come from the palette, so that they suit any theme."""
+"""What the panel's charts and table share. Their colours suit light and dark themes."""
 
 from __future__ import annotations
 
@@ -16,8 +16,13 @@ class Chart(QWidget):
     def line(self) -> float:
         return float(self.fontMetrics().height())
 
+    @property
+    def is_dark(self) -> bool:
+        return self.palette().base().color().lightnessF() < 0.5
+
     def ink(self, opacity: float = 1.0) -> QColor:
-        return faded(self.palette().text().color(), opacity)
+        """QGIS's dark themes leave the palette's text black."""
+        return faded(QColor("white" if self.is_dark else "black"), opacity)
 
     def draw(self, painter: QPainter) -> None:
         raise NotImplementedError

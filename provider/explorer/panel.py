@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,9 +14,18 @@ from qgis.core import (
     QgsProject,
     QgsVectorLayer,
 )
-from qgis.gui import QgsDockWidget
+from qgis.gui import QgisInterface, QgsDockWidget
 from qgis.PyQt.QtCore import Qt, QTimer
-from qgis.PyQt.QtWidgets import QComboBox, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import (
+    QComboBox,
+    QDockWidget,
+    QFrame,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
 
 from ...algorithms.layers.hierarchies import STEP, clustered_layer, layers_with
 from ...algorithms.pipeline.exploring import Exploration, TypedNames
@@ -31,8 +41,9 @@ NO_LAYER = (
 
 
 class Explorer(QgsDockWidget):
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__("Explore a hierarchy", parent)
+    def __init__(self, iface: QgisInterface) -> None:
+        super().__init__("Explore a hierarchy", iface.mainWindow())
+        self._iface = iface
         self.setObjectName("spatialClusteringExplorer")
         self.layer: QgsVectorLayer | None = None
         self.view: TreeView | None = None
@@ -46,8 +57,11 @@ class Explorer(QgsDockWidget):
         self.layers.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.message, self.job, self.retry_button = plain_label(), JobBar(), QPushButton("&Read the layer again")
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.setWidget(QWidget())
-        self._column = QVBoxLayout(self.widget())
+        # On a small screen the panel scrolls, and does not push the window beyond the edge.
+        self.setWidget(QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame))
+        self.widget().setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.widget().setWidget(QWidget())
+        self._column = QVBoxLayout(self.widget().widget())
         self._column.setContentsMargins(6, 4, 6, 6)
         for widget in (self.layers, self.message, self.retry_button, self.job):
             self._column.addWidget(widget)
@@ -63,48 +77,51 @@ class Explorer(QgsDockWidget):
         root = project.layerTreeRoot()
         for changed in (root.addedChildren, root.removedChildren, root.nameChanged):
             changed.connect(self._list_soon)
+        self._dock()
 
-    def open(self, active: QgsMapLayer | None) -> None:
+    def open(self) -> None:
         """On the active layer, if that came from a hierarchy; otherwise on the topmost layer that did."""
+        active = self._iface.activeLayer()
+        self._is_open, layer = True, clustered_layer(QgsProject.instance(), active)
         self.setUserVisible(True)
-        self._begin(active)
+        if self.layer is None or (layer is active and layer is not self.layer):
+            self._explore(layer)
 
     def showEvent(self, event: object) -> None:
         """View > Panels shows the dock too."""
         super().showEvent(event)
         if not self._is_open:
-            self._is_open = True
-            self._listing.start()
+            self.open()
 
     def closeEvent(self, event: object) -> None:
         self._is_open = False
         self._explore(None)
         super().closeEvent(event)
 
-    def _begin(self, active: QgsMapLayer | None) -> None:
-        self._is_open, layer = True, clustered_layer(QgsProject.instance(), active)
-        if self.layer is None or (layer is active and layer is not self.layer):
-            self._explore(layer)
+    def _dock(self) -> None:
+        """As a tab over the Processing Toolbox, if that is open, and with more than the least room."""
+        window, line = self._iface.mainWindow(), self.fontMetrics().height()
+        self._iface.addTabifiedDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self, ["ProcessingToolbox"], True)
+        window.resizeDocks([self], [min(36 * line, 2 * window.width() // 5)], Qt.Orientation.Horizontal)
+        window.resizeDocks([self], [window.height()], Qt.Orientation.Vertical)
 
     def _choose(self) -> None:
         if (layer := QgsProject.instance().mapLayer(self.layers.currentData())) is not self.layer:
             self._explore(layer)
 
     def _list_soon(self) -> None:
-        self._listing.start()
+        if self._is_open:
+            self._listing.start()
 
     def _list_layers(self) -> None:
-        if self._is_open:
-            self._begin(None)
-            self._fill_list()
-
-    def _fill_list(self) -> None:
         layers = layers_with(STEP, QgsProject.instance())
         self.layers.clear()
         for layer in layers if self.layer is None or self.layer in layers else [self.layer, *layers]:
             self.layers.addItem(layer.name(), layer.id())
         self.layers.setCurrentIndex(self.layers.findData(self.layer.id()) if self.layer is not None else -1)
         self.layers.setVisible(self.layers.count() > 0)
+        if self.layer is None:
+            self._say("Choose a layer in the list above." if layers else NO_LAYER)
 
     def _before_removal(self, removed: list[str | QgsMapLayer]) -> None:
         if self.layer is not None and (self.layer.id() in removed or self.layer in removed):
@@ -117,12 +134,8 @@ class Explorer(QgsDockWidget):
         self.layer, self._kept = layer, []
         for signal in self._changes():
             signal.connect(self._on_change)
-        self._fill_list()
-        if layer is None:
-            self._say(NO_LAYER)
-        elif not layer.isValid():
-            self._say(f"The data of “{layer.name()}” cannot be found. Repair its data source.")
-        else:
+        self._list_layers()
+        if layer is not None:
             self._read(layer)
 
     def _changes(self) -> list[Any]:
@@ -135,6 +148,9 @@ class Explorer(QgsDockWidget):
         self._say("The layer has changed.")
 
     def _read(self, layer: QgsVectorLayer) -> None:
+        if not layer.isValid():
+            self._say(f"The data of “{layer.name()}” cannot be found. Repair its data source.")
+            return
         context, feedback = QgsProcessingContext(), QgsProcessingFeedback(False)
         context.setProject(QgsProject.instance())
         source = describe_source(QgsProcessingFeatureSource(layer, context), layer, layer, context)
@@ -176,10 +192,15 @@ class Explorer(QgsDockWidget):
         if self.view is not None:
             self.view.settle()
             keeping = Keeping(self.view.layer, self.view.cut)
-            self.job.start("Keeping the cut", keeping.run, keeping.feedback, lambda _: self._add(keeping.finish()))
+            self.job.start("Keeping the cut", keeping.run, keeping.feedback, lambda _: self._add(keeping.finish))
             self._say("")
 
-    def _add(self, kept: QgsVectorLayer) -> None:
+    def _add(self, finish: Callable[[], QgsVectorLayer]) -> None:
+        # A new result opens the Results Viewer, which would take half of the panel's room.
+        closed = [dock for dock in self._iface.mainWindow().findChildren(QDockWidget) if dock.isHidden()]
+        kept = finish()
+        for dock in closed:
+            dock.hide()
         self._kept.append(kept.id())
         self._say(f"Kept as the temporary layer “{kept.name()}”, with a report in Processing > Results Viewer.")
 

@@ -47,7 +47,11 @@ class Preview(QObject):
             self._set(self._own)
 
     def _set(self, renderer: QgsFeatureRenderer) -> None:
+        node = QgsProject.instance().layerTreeRoot().findLayer(self._layer)
+        was_expanded = node is not None and node.isExpanded()
         self._layer.setRenderer(renderer)
+        if was_expanded:  # QGIS folds a new legend that has ten entries or more
+            node.setExpanded(True)
         self._layer.triggerRepaint()
 
     def _is_shown(self) -> bool:

@@ -91,7 +91,7 @@ def _profile_cell(profile: FieldProfile, label: int, role: int) -> Any:
     if role == Role.DisplayRole:
         return written(profile.means[label, marked])
     if role == Role.BackgroundRole and abs(deviation) >= NOTABLE:
-        return faded(HIGH if deviation > 0 else LOW, 0.55 * min(abs(deviation) / STRIKING, 1.0))
+        return faded(HIGH if deviation > 0 else LOW, 0.45 * min(abs(deviation) / STRIKING, 1.0))
     if role == Role.ToolTipRole:
         word = level(deviation).capitalize() if abs(deviation) >= NOTABLE else "Near average"
         return _tip(f"{word}. Overall: {written(profile.overall[marked])}")
@@ -128,6 +128,7 @@ class ProfileTable(QTableView):
         self.setAccessibleName("Profiles of the clusters")
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(int(1.45 * self.fontMetrics().height()))
+        self.setMinimumHeight(5 * self.verticalHeader().defaultSectionSize())
         self.horizontalHeader().setHighlightSections(False)
         self.horizontalHeader().setResizeContentsPrecision(30)
         self.doubleClicked.connect(self._rename)

@@ -5,7 +5,17 @@ from __future__ import annotations
 import numpy as np
 from qgis.core import Qgis, QgsVectorLayer
 from qgis.PyQt.QtCore import Qt, QTimer, pyqtSignal
-from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QPushButton, QSlider, QSpinBox, QSplitter, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import (
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QSlider,
+    QSpinBox,
+    QSplitter,
+    QStyle,
+    QVBoxLayout,
+    QWidget,
+)
 
 from ...algorithms.pipeline.exploring import MOST_SPLITS, Exploration
 from ...core.wording import counted, listed
@@ -17,7 +27,7 @@ from .tree_layout import TreeLayout
 
 # How many cuts the charts and the slider cover. They take the first that leaves room beyond the present cut.
 SPANS = (30, 60, 120, 250, 500, MOST_SPLITS + 1)
-HINT = "Drag the cut. Click a branch or a row to select it on the map, and double-click a name to change it."
+HINT = "Drag the cut. Click a branch or a row to select it. Double-click a name to change it."
 
 
 def plain_label(text: str = "") -> QLabel:
@@ -80,19 +90,26 @@ class TreeView(QWidget):
         font = self.headline.font()
         font.setBold(True)
         self.headline.setFont(font)
-        charts, top, bottom = QWidget(), QHBoxLayout(), QHBoxLayout()
+        self.headline.setWordWrap(False)
+        self.headline.setMinimumWidth(1)
+        charts, top, track, bottom = QWidget(), QHBoxLayout(), QHBoxLayout(), QHBoxLayout()
+        # The slider's handle stands under the chart's mark.
+        (left, right), handle = self.fit_chart.margins(), self.style().pixelMetric(QStyle.PixelMetric.PM_SliderLength)
+        track.setContentsMargins(left - handle // 2, 0, max(right - handle // 2, 0), 0)
+        track.addWidget(self.slider)
         top.addWidget(self.count)
         top.addWidget(self.headline, 1)
         upper = QVBoxLayout(charts)
         upper.addLayout(top)
         upper.addWidget(self.dendrogram, 1)
         upper.addWidget(self.fit_chart)
-        upper.addWidget(self.slider)
+        upper.addLayout(track)
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        for widget, stretch in ((charts, 3), (self.table, 2)):
-            splitter.addWidget(widget)
-            splitter.setStretchFactor(splitter.count() - 1, stretch)
-        self.status.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
+        splitter.addWidget(charts)
+        splitter.addWidget(self.table)
+        splitter.setSizes([6000, 4000])  # only their ratio counts
+        self.status.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)  # so that the charts stay still
+        self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
         bottom.addWidget(self.status, 1)
         bottom.addWidget(self.keep_button)
         whole = QVBoxLayout(self)
