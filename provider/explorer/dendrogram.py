@@ -5,7 +5,7 @@ from __future__ import annotations
 from html import escape
 
 import numpy as np
-from qgis.PyQt.QtCore import QLineF, QPointF, QRectF, QSize, Qt, pyqtSignal
+from qgis.PyQt.QtCore import QLineF, QPointF, QRectF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath
 from qgis.PyQt.QtWidgets import QApplication
 
@@ -38,9 +38,6 @@ class Dendrogram(Chart):
         self.setMinimumHeight(int(8 * self.line))
         self.setAccessibleName("Dendrogram")
         self.setAccessibleDescription("Up and Down move the cut. Left and Right select a cluster on the map.")
-
-    def sizeHint(self) -> QSize:
-        return QSize(int(28 * self.line), int(13 * self.line))
 
     def show_cut(self, tree: TreeLayout, cut: Cut, selected: Ints) -> None:
         self._current = self._current if tree is self.tree else None

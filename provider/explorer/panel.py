@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -34,6 +33,7 @@ from ...algorithms.sources import describe_source
 from .job import JobBar
 from .view import TreeView, plain_label
 
+PROCESSING_DOCKS = ("ProcessingToolbox", "ResultsDock")
 NO_LAYER = (
     "Run “Spatial hierarchical clustering”, “Hierarchical clustering” or “Divisive clustering” from the Processing "
     "Toolbox, or add a layer that one of them has made. You can then try other numbers of clusters here."
@@ -99,9 +99,13 @@ class Explorer(QgsDockWidget):
         super().closeEvent(event)
 
     def _dock(self) -> None:
-        """As a tab over the Processing Toolbox, if that is open, and with more than the least room."""
+        """As a tab beside Processing's two panels, which are open after a run and would leave too little room."""
         window, line = self._iface.mainWindow(), self.fontMetrics().height()
-        self._iface.addTabifiedDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self, ["ProcessingToolbox"], True)
+        right = Qt.DockWidgetArea.RightDockWidgetArea
+        self._iface.addDockWidget(right, self)
+        for dock in window.findChildren(QDockWidget):
+            if dock.objectName() in PROCESSING_DOCKS and window.dockWidgetArea(dock) == right and not dock.isFloating():
+                window.tabifyDockWidget(self, dock)
         window.resizeDocks([self], [min(36 * line, 2 * window.width() // 5)], Qt.Orientation.Horizontal)
         window.resizeDocks([self], [window.height()], Qt.Orientation.Vertical)
 
@@ -192,15 +196,11 @@ class Explorer(QgsDockWidget):
         if self.view is not None:
             self.view.settle()
             keeping = Keeping(self.view.layer, self.view.cut)
-            self.job.start("Keeping the cut", keeping.run, keeping.feedback, lambda _: self._add(keeping.finish))
+            self.job.start("Keeping the cut", keeping.run, keeping.feedback, lambda _: self._add(keeping.finish()))
             self._say("")
 
-    def _add(self, finish: Callable[[], QgsVectorLayer]) -> None:
-        # A new result opens the Results Viewer, which would take half of the panel's room.
-        closed = [dock for dock in self._iface.mainWindow().findChildren(QDockWidget) if dock.isHidden()]
-        kept = finish()
-        for dock in closed:
-            dock.hide()
+    def _add(self, kept: QgsVectorLayer) -> None:
+        self.raise_()  # over the Results Viewer, which a new report brings up
         self._kept.append(kept.id())
         self._say(f"Kept as the temporary layer “{kept.name()}”, with a report in Processing > Results Viewer.")
 

@@ -12,6 +12,7 @@ from qgis.PyQt.QtCore import (
     QItemSelectionModel,
     QModelIndex,
     QRectF,
+    QSize,
     Qt,
     pyqtSignal,
 )
@@ -130,10 +131,15 @@ class ProfileTable(QTableView):
         self.verticalHeader().setDefaultSectionSize(int(1.45 * self.fontMetrics().height()))
         self.setMinimumHeight(5 * self.verticalHeader().defaultSectionSize())
         self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
         self.horizontalHeader().setResizeContentsPrecision(30)
         self.doubleClicked.connect(self._rename)
         # Not on every change of the selected rows, which also follow the map.
         self.clicked.connect(self._pick)
+
+    def sizeHint(self) -> QSize:
+        """The panel scrolls as soon as it cannot give each part the size that it asks for."""
+        return self.minimumSize()
 
     def show_cut(self, cut: Cut, selected: Ints) -> None:
         """A row is marked if any of its features is selected on the map."""
@@ -180,6 +186,6 @@ class ProfileTable(QTableView):
         self.setColumnWidth(NUMBER, metrics.horizontalAdvance(str(max(self.profiles.rowCount(), 99))) + line)
         for column in range(SIZE, self.profiles.columnCount()):
             title = metrics.horizontalAdvance(self.profiles.headerData(column, Qt.Orientation.Horizontal))
-            self.setColumnWidth(column, max(min(title, 7 * line), self.sizeHintForColumn(column)) + line // 2)
+            self.setColumnWidth(column, max(min(title, 5 * line), self.sizeHintForColumn(column)) + line // 2)
         others = self.horizontalHeader().length() - self.columnWidth(NAME)
-        self.setColumnWidth(NAME, max(self.viewport().width() - others, 10 * line))
+        self.setColumnWidth(NAME, max(self.viewport().width() - others, 11 * line))

@@ -18,7 +18,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...algorithms.pipeline.exploring import MOST_SPLITS, Exploration
-from ...core.wording import counted, listed
+from ...core.wording import counted, listed, plural
 from .dendrogram import Dendrogram
 from .fit_chart import FitChart
 from .preview import Preview
@@ -163,7 +163,8 @@ class TreeView(QWidget):
         self.dendrogram.show_cut(self._tree, self.cut, self._selected)
         self.fit_chart.show_cut(span, count)
         self.table.show_cut(self.cut, self._selected)
-        subject = "cluster explains" if count == 1 else "clusters explain"
+        noun = self.cut.result.noun
+        subject = f"{noun} explains" if count == 1 else f"{plural(noun)} explain"
         self.headline.setText(f"{subject} {self.exploration.explained[count - fewest]:.1%} of the variance")
         self.status.setText(self._selection_text() or self._limit_text() or HINT)
 
@@ -172,10 +173,12 @@ class TreeView(QWidget):
         labels = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
         if not labels:
             return ""
-        selected = f"{counted(int(counts.sum()), self.cut.result.study.features.kind)} selected"
+        result = self.cut.result
+        selected = f"{counted(int(counts.sum()), result.study.features.kind)} selected"
         if len(labels) == 1:
-            return f"{selected}, in cluster {labels[0] + 1}: {self.cut.result.names[labels[0]]}."
-        return f"{selected}, in the clusters {listed([f'{label + 1} ({counts[label]:,})' for label in labels], 4)}."
+            return f"{selected}, in {result.noun} {result.legend.title(labels[0])}."
+        shares = [f"{label + 1} ({counts[label]:,})" for label in labels]
+        return f"{selected}, in {plural(result.noun)} {listed(shares, 4)}."
 
     def _limit_text(self) -> str:
         cuts, count = self.exploration.cuts, self.cut.result.count
