@@ -19,7 +19,7 @@ from ...core.arrays import Floats, group_starts
 from ...core.errors import ClusteringError
 from ...core.hierarchy.merges import Merges
 from ...core.hierarchy.tree import Tree
-from ..layers.columns import Column, numbered, spread, versions
+from ..layers.columns import Column, spread, versions
 from ..layers.features import Features
 from ..layers.hierarchies import HEIGHT, INFO, LEAF, STEP
 from ..layers.numbers import read_own_numbers
@@ -28,6 +28,8 @@ from .recipe import PIECE_LENGTH, MismatchError, Recipe, checksum, fits_checksum
 
 # Some formats pad every row to the longest text, so pieces are longer only if there are too few leaves.
 SHORT_PIECE = 32
+# With very few leaves the pieces run on in TREE_I2, TREE_I3 and so on. TREE_INF_2 would be that of a second run.
+MORE_INFO = "TREE_I"
 
 
 class SavedCut(NamedTuple):
@@ -65,7 +67,8 @@ def tree_columns(result: Clustering) -> list[Column]:
     columns = [spread(Column(STEP, int, steps), rows, total), spread(Column(HEIGHT, float, heights), rows, total)]
     for number, start in enumerate(range(0, len(pieces), leaves), 1):
         own = pieces[start : start + leaves]
-        columns.append(spread(Column(numbered(INFO, number), str, own), rows[: len(own)], total))
+        name = INFO if number == 1 else f"{MORE_INFO}{number}"
+        columns.append(spread(Column(name, str, own), rows[: len(own)], total))
     return columns
 
 
@@ -83,13 +86,13 @@ def _saved_cut(result: Clustering, tree: Tree) -> SavedCut:
 
 def read_own_tree(features: Features) -> OwnTree:
     """The tree of the latest run that wrote to this layer."""
-    leaf_field, step_field, height_field, _ = _latest_fields(features)
+    leaf_field, step_field, height_field, info_field = _latest_fields(features)
     positions = read_own_numbers(features, leaf_field) - 1
     rows = np.argsort(positions)[: np.count_nonzero(~np.isnan(positions))]
     if not len(rows) or not np.array_equal(positions[rows], np.arange(len(rows))):
         raise MismatchError(f"features are missing or repeated, or {leaf_field} has been edited")
-    after = features.fields.indexOf(step_field)
-    holders = [name for name in versions(features.fields, INFO)[::-1] if features.fields.indexOf(name) > after]
+    later = features.fields.names()[features.fields.indexOf(step_field) :]
+    holders = [info_field, *(name for name in later if name.upper().startswith(MORE_INFO) and name != info_field)]
     cells = [cell for name in holders for cell in np.array(features.column(name), object)[rows]]
     try:
         stored = json.loads(zlib.decompress(b64decode(from_pieces(cells))))

@@ -33,7 +33,7 @@ from ...algorithms.sources import describe_source
 from .job import JobBar
 from .view import TreeView, plain_label
 
-PROCESSING_DOCKS = ("ProcessingToolbox", "ResultsDock")
+PROCESSING_DOCKS = ("ProcessingToolbox", "ResultsViewer")
 NO_LAYER = (
     "Run “Spatial hierarchical clustering”, “Hierarchical clustering” or “Divisive clustering” from the Processing "
     "Toolbox, or add a layer that one of them has made. You can then try other numbers of clusters here."
