@@ -65,10 +65,10 @@ def test_planted_clusters_are_found_and_called_clear(fields, count):
 @pytest.mark.parametrize("fields", [1, 2, 3, 15])
 @pytest.mark.parametrize("size", [60, 500])
 @pytest.mark.parametrize("noise", ["normal", "uniform"])
-def test_noise_is_weak(fields, size, noise):
+def test_noise_has_no_groups(fields, size, noise):
     values = getattr(np.random.default_rng(fields), noise)(size=(size, fields))
     for count in {2, 5, chosen(values)}:
-        assert assess(Space(values), kmeans(values, count).labels).strength == "weak"
+        assert assess(Space(values), kmeans(values, count).labels).strength == ("none" if fields > 1 else "continuum")
 
 
 @settings(max_examples=30)
