@@ -22,16 +22,20 @@ def areas(shapes: Shapes, ground: Ground, progress: Progress | None = None) -> F
     if not len(shapes.xy):
         return np.zeros(len(shapes))
     if ground.to_degrees is None:
-        # Measured from each ring's first vertex, small parcels far from the origin keep their digits.
-        x, y = (shapes.xy - np.repeat(shapes.xy[shapes.ring_starts[:-1]], np.diff(shapes.ring_starts), axis=0)).T
-        dx, dy = shapes.steps().T
-        triangles = (x * dy - y * dx) * (ground.unit**2 / 2)
+        signed = signed_areas(shapes) * ground.unit**2
     else:
         shapes = shapes.densified(STRAIGHT_LENGTH / ground.unit)
-        triangles = _polar_triangles(shapes, ground, stage(progress))
-    signs = 1.0 * (shapes.ring_kinds == POLYGON) - (shapes.ring_kinds == HOLE)
-    rings = signs * np.abs(np.add.reduceat(triangles, shapes.ring_starts[:-1]))
+        signed = np.add.reduceat(_polar_triangles(shapes, ground, stage(progress)), shapes.ring_starts[:-1])
+    rings = np.abs(signed) * (1.0 * (shapes.ring_kinds == POLYGON) - (shapes.ring_kinds == HOLE))
     return np.maximum(np.bincount(shapes.ring_features, rings, len(shapes)), 0)
+
+
+def signed_areas(shapes: Shapes) -> Floats:
+    """The area of each ring in layer units, positive if it runs anticlockwise."""
+    # Measured from each ring's first vertex, small parcels far from the origin keep their digits.
+    x, y = (shapes.xy - np.repeat(shapes.xy[shapes.ring_starts[:-1]], np.diff(shapes.ring_starts), axis=0)).T
+    dx, dy = shapes.steps().T
+    return np.add.reduceat(x * dy - y * dx, shapes.ring_starts[:-1]) / 2
 
 
 def perimeters(shapes: Shapes, ground: Ground, progress: Progress | None = None) -> Floats:
@@ -54,9 +58,8 @@ def edge_lengths(edges: Floats, ground: Ground, progress: Progress) -> Floats:
 
 def diagonals(shapes: Shapes, ground: Ground, progress: Progress | None = None) -> Floats:
     """About the metres across each feature's bounding box. The features must all be usable."""
-    starts = shapes.vertex_starts[:-1]
-    sides = np.maximum.reduceat(shapes.xy, starts) - np.minimum.reduceat(shapes.xy, starts)
-    return np.hypot(*in_metres(sides.T, ground.frames(shapes.xy[starts], progress)))
+    lows, highs = np.split(shapes.boxes().T, 2)
+    return np.hypot(*in_metres(highs - lows, ground.frames(shapes.xy[shapes.vertex_starts[:-1]], progress)))
 
 
 def _ring_lengths(shapes: Shapes, ground: Ground, progress: Progress) -> Floats:
