@@ -119,6 +119,18 @@ def least_of_each(groups: Ints, values: Floats) -> Ints:
     return order[least_in_runs(groups[order], values[order])]
 
 
+def range_minima(values: Ints, starts: Ints, stops: Ints) -> Ints:
+    """The least value in each range, from a sparse table: row r holds the minima of all ranges of length 2^r."""
+    rows = np.frexp(stops - starts)[1].astype(np.intp) - 1
+    table = np.empty((rows.max(initial=0) + 1, len(values)), np.int32)
+    table[0] = values
+    for row in range(1, len(table)):
+        half = 1 << row - 1
+        np.minimum(table[row - 1, :-half], table[row - 1, half:], out=table[row, :-half])
+    offsets = rows * len(values)
+    return np.minimum(table.take(offsets + starts), table.take(offsets + stops - (1 << rows)))
+
+
 def pair_keys(tails: Ints, heads: Ints) -> Ints:
     """One number for each pair, whichever way round it is: the lower in the high 32 bits."""
     return np.minimum(tails, heads).astype(np.int64) << 32 | np.maximum(tails, heads)

@@ -47,10 +47,25 @@ def weighted_sum(table: Floats, weights: Floats) -> Floats:
     return np.add.reduceat(table * weights, [0], axis=-1)[..., 0]
 
 
+def total(values: Floats) -> float:
+    return float(values.cumsum()[-1]) if values.size else 0.0
+
+
+def mean(values: Floats) -> float:
+    return total(values) / values.size
+
+
+def running_sums(values: Floats) -> Floats:
+    """Along the last axis, the sum of all that comes before each position, and then the sum of all."""
+    sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
+    values.cumsum(axis=-1, out=sums[..., 1:])
+    return sums
+
+
 def column_means(table: Floats, weights: Floats | None = None) -> Floats:
     if weights is None:
-        return np.array([column.cumsum()[-1] for column in table.T]) / len(table)
-    return np.array([(column * weights).cumsum()[-1] for column in table.T]) / weights.cumsum()[-1]
+        return np.array([mean(column) for column in table.T])
+    return np.array([total(column * weights) for column in table.T]) / total(weights)
 
 
 def column_deviations(table: Floats, weights: Floats | None = None) -> Floats:

@@ -15,7 +15,7 @@ import heapq
 
 import numpy as np
 
-from .arrays import ArrayLike, Floats, Ints, blocks, by_size, members
+from .arrays import ArrayLike, Floats, Ints, by_size, members, range_minima
 from .checks import as_table, check_choice, check_cluster_count
 from .choices import SKATER_METHODS
 from .distances import Space, as_space
@@ -23,8 +23,8 @@ from .errors import ClusteringError
 from .hierarchy.agglomerative import agglomerate
 from .hierarchy.tree import Tree
 from .hierarchy.weightless import with_values_of_hosts
-from .neighbours.graph import Graph, as_graph, check_enough_clusters, from_links, links, parts
-from .neighbours.spanning import spanning_links
+from .neighbours.graph import Graph, as_graph, check_enough_clusters, links, parts
+from .neighbours.spanning import depth_first, spanning_links
 from .pairwise import paired_norms
 from .progress import Progress, stage
 from .regions.bounds import as_bounds, as_sizes, find_limits
@@ -118,8 +118,9 @@ def spanning_tree(
         ends = ends[:, np.lexsort((lengths, _joining_merges(tree, ends)))]
         lengths = np.arange(len(lengths), dtype=float)
     progress(0.85)
-    forest = from_links(count, *ends[:, spanning_links(count, ends, lengths)]) if ends.size else graph
-    order, branch_ends = _depth_first(forest, stage(progress, 0.9))
+    tails, heads = ends[:, spanning_links(count, ends, lengths)] if ends.size else ends
+    roots = np.unique(part_labels, return_index=True)[1]
+    order, _, branch_ends = depth_first(roots, tails, heads, lambda: progress(0.9))
     totals = np.column_stack([points, or_ones(space.weights, count), feature_sizes])[order]
     return TreeCuts(order, branch_ends, totals, floor, members(part_labels[order], part_count))
 
@@ -131,35 +132,7 @@ def _joining_merges(tree: Tree, ends: Ints) -> Ints:
     """
     latest = np.zeros(tree.n_leaves, np.intp)
     latest[tree.starts[tree.children[:, 1]] - 1] = np.arange(len(tree.merges))
-    lows, highs = np.sort(tree.starts[ends], axis=0)
-    merges = np.empty(len(lows), np.intp)
-    width = 1
-    # `latest` holds the maximum of `width` merges from each place. Two such windows cover up to twice as many.
-    while len(rows := np.flatnonzero(highs - lows >= width)):
-        merges[rows] = np.maximum(latest[lows[rows]], latest[highs[rows] - width])
-        latest, width = np.maximum(latest[:-width], latest[width:]), 2 * width
-    return merges
-
-
-def _depth_first(forest: Graph, progress: Progress) -> tuple[Ints, Ints]:
-    """The features in depth-first order and, for each position, the one before which its branch ends."""
-    count = forest.shape[0]
-    starts, others = forest.indptr.tolist(), forest.indices.tolist()
-    order: list[int] = []
-    branch_ends, is_seen = [0] * count, [False] * count
-    # Every feature waits as a possible root. A negative entry closes the branch at a position.
-    stack = list(range(count))[::-1]
-    for block in blocks(count, 4):
-        progress(block.start / count)
-        while stack and (len(order) < block.stop or block.stop == count):
-            node = stack.pop()
-            if node < 0:
-                branch_ends[~node] = len(order)
-            elif not is_seen[node]:
-                is_seen[node] = True
-                stack += [~len(order), *others[starts[node] : starts[node + 1]]]
-                order.append(node)
-    return np.array(order, np.intp), np.array(branch_ends, np.intp)
+    return -range_minima(-latest, *np.sort(tree.starts[ends], axis=0))
 
 
 class TreeCuts:

@@ -10,7 +10,7 @@ import numpy as np
 from .arrays import Floats, Ints, by_size
 from .comparison import compare
 from .errors import ClusteringError
-from .neighbours.graph import Graph, from_links, links, parts
+from .neighbours.graph import Graph, components, links
 from .preparation import Prepared, Warn
 from .progress import Progress, silent, stage
 from .variants import Variant
@@ -63,6 +63,6 @@ def measure_stability(
     shares = kept / len(outcomes)
     stable = shares >= least_in_core - 1e-9
     inside = stable[tails] & stable[heads] & (labels[tails] == labels[heads])
-    groups = by_size(parts(from_links(len(labels), tails[inside], heads[inside]))[1], prepared.table.rows)[0]
+    groups = by_size(components(len(labels), tails[inside], heads[inside]), prepared.table.rows)[0]
     cores = np.where(np.bincount(groups)[groups] > 1, groups, -1)
     return Stability(outcomes, shares, tails, heads, cut / (len(outcomes) + 1), least_in_core, cores)

@@ -12,7 +12,7 @@ from scipy.spatial import cKDTree
 from ..arrays import Floats, Ints, blocks, tops
 from ..distances import Space
 from ..duplicates import distinct_rows
-from ..neighbours.graph import Graph, from_links, links, parts
+from ..neighbours.graph import Graph, components, links
 from ..neighbours.spanning import spanning_links
 from ..pairwise import paired_norms
 from ..progress import Tick
@@ -27,7 +27,7 @@ class Followers:
         weights, self.space = np.asarray(space.weights), space
         ends = _to_most_alike(space, tick) if graph is None else _along_links(space, graph)
         self._joins = Merges(ends[0], ends[1], np.zeros(ends.shape[1]))
-        groups = parts(from_links(len(space), *ends))[1]
+        groups = components(len(space), *ends)
         by_weight = np.argsort(weights == 0, kind="stable")
         host_of_group = by_weight[np.unique(groups[by_weight], return_index=True)[1]]
         self.hosts: Ints = np.sort(host_of_group)

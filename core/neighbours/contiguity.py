@@ -31,7 +31,7 @@ SAMPLED_VERTICES = 48
 def touching(shapes: Shapes, ground: Ground, is_rook: bool, tolerance: float, progress: Progress) -> Graph:
     remedy = "Choose a smaller tolerance" if tolerance else "Delete duplicate geometries, or choose nearest neighbours"
     found = LinkCollector(len(shapes), remedy + ".")
-    _refuse_crowds(shapes, ground, tolerance, found.remedy, stage(progress, 0, 0.05))
+    _refuse_piles(shapes, ground, tolerance, found.remedy, stage(progress, 0, 0.05))
     found.add(*_exact_matches(shapes, is_rook, stage(progress, 0.05, 0.2)))
     known = found.graph()
     outlines = Outlines(shapes, ground, tolerance, stage(progress, 0.2, 0.35))
@@ -54,7 +54,7 @@ def _touch(outlines: Outlines, pairs: Ints, progress: Progress) -> Bools:
     return is_link
 
 
-def _refuse_crowds(shapes: Shapes, ground: Ground, tolerance: float, remedy: str, progress: Progress) -> None:
+def _refuse_piles(shapes: Shapes, ground: Ground, tolerance: float, remedy: str, progress: Progress) -> None:
     """Features whose first vertices lie within the tolerance are neighbours, and may be too many already."""
     corners = shapes.xy[shapes.vertex_starts[:-1]]
     if tolerance:

@@ -19,7 +19,7 @@ from ..geometry.shapes import Shapes
 from ..progress import Progress, rising, stage
 from .detours import Detours
 from .gaps import GapSearch
-from .graph import Graph, from_links, parts
+from .graph import Graph, components, parts
 from .restrictions import district_numbers, within_districts
 from .spanning import spanning_links
 
@@ -79,7 +79,7 @@ def _join(chains: SegmentChains, districts: Ints, labels: Ints, detours: Detours
         is_found = ends[0] >= 0
         gaps, ends = gaps[is_found], ends[:, is_found]
         found.append(ends[:, spanning_links(len(limits), labels[ends], gaps)] if len(gaps) else ends)
-        merged = parts(from_links(len(limits), *labels[found[-1]]))[1]
+        merged = components(len(limits), *labels[found[-1]])
         # A part that looked and found nothing does not look again.
         open_parts = np.unique(merged[open_parts[(is_found | (limits < 0))[open_parts]]])
         labels = merged[labels]

@@ -14,7 +14,7 @@ from ..geometry.outlines import Outlines
 from ..geometry.shapes import Shapes
 from ..progress import Progress, rising, stage
 from .borders import share_border
-from .graph import Graph, from_links, parts
+from .graph import Graph, components, parts
 from .rules import CONTACT_RULES, resolve_rule
 from .spanning import spanning_links
 
@@ -57,7 +57,7 @@ def suggest_tolerance(
         involved = shapes.take(rows)
         while tolerance < widest:
             closed, _ = _gaps(involved, ground, labels[rows], True, tolerance, stage(progress, 0.8, 0.8))
-            if parts(from_links(part_count, *labels[rows[closed]]))[0] <= part_count - len(needed):
+            if components(part_count, *labels[rows[closed]]).max() < part_count - len(needed):
                 break
             gap, tolerance = tolerance, _round_up(1.5 * tolerance)
     return NearMisses(int((gaps <= tolerance).sum()), gap, tolerance)

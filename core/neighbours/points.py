@@ -20,7 +20,7 @@ from ..geometry.nearest import kd_tree, nearest_rows
 from ..geometry.shapes import Shapes
 from ..progress import Progress, stage
 from .crowds import CROWD, FindTraits, link_crowds
-from .graph import Graph, from_links, parts
+from .graph import Graph, components
 from .limits import LinkCollector, check_link_count
 
 # Counting round one point in so many costs little beside the search itself.
@@ -49,7 +49,7 @@ class Spots:
         progress(0.8)
         close = kept[tree.query_pairs(rounding, output_type="ndarray")]
         tails, heads = np.vstack([close, np.column_stack([order[repeats], order[repeats - 1]])]).T
-        _, labels = parts(from_links(len(places), tails, heads))
+        labels = components(len(places), tails, heads)
         _, earliest = np.unique(labels, return_index=True)
         return cls(anchors[earliest], places[earliest], labels, rounding)
 

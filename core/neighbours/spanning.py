@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
-from ..arrays import Floats, Ints, pair_keys
+from ..arrays import Floats, Ints, pair_keys, stable_order
+from ..progress import Tick
 
 
 def spanning_links(count: int, ends: Ints, lengths: Floats) -> Ints:
@@ -30,3 +31,32 @@ def spanning_forest(count: int, tails: Ints, heads: Ints, weights: Floats) -> tu
     matrix = sparse.coo_matrix((weights, (tails, heads)), shape=(count, count)).tocsr()
     forest = minimum_spanning_tree(matrix, overwrite=True)
     return np.repeat(np.arange(count), np.diff(forest.indptr)), forest.indices, forest.data
+
+
+def depth_first(roots: Ints, tails: Ints, heads: Ints, tick: Tick) -> tuple[Ints, Ints, Ints]:
+    """The nodes of a forest in depth-first order; by position, each one's parent and where its branch ends.
+
+    One extra node, numbered last, is the parent of the roots. Each link is two arcs. A walk that always leaves a node
+    by the arc after the one it came in on passes every arc once (an Euler tour). SciPy's depth-first walk would take
+    time in the square of a node's links.
+    """
+    count = len(roots) + len(tails)
+    tails = np.concatenate([np.full(len(roots), count), tails, roots, heads])
+    steps = np.arange(2 * count + 1, dtype=np.int32)
+    arcs, by_tail = steps[:-1], stable_order(tails)
+    degrees = np.bincount(tails)
+    stops = degrees.cumsum()
+    after = np.empty_like(arcs)
+    after[by_tail[:-1]] = by_tail[1:]
+    after[by_tail[stops - 1]] = by_tail[stops - degrees]
+    tick()
+    reverse = np.concatenate([arcs[count:], arcs[:count]])
+    onward = sparse.csr_matrix((np.ones(len(arcs)), after[reverse], steps), shape=(len(arcs),) * 2)
+    tour = breadth_first_order(onward, 0, return_predecessors=False)
+    tick()
+    times = np.empty_like(arcs)
+    times[tour] = arcs
+    returns = times[reverse[tour]]
+    is_down = returns > arcs
+    down = tour[is_down]
+    return tails[reverse[down]], tails[down], is_down.cumsum()[returns[is_down]]

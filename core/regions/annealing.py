@@ -12,9 +12,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Bools
+from ..neighbours.graph import components
 from . import tuning
 from .budget import Budget
-from .coarse import joined
 from .moves import shift_borders
 from .partition import Partition, better
 
@@ -61,14 +61,14 @@ def near_borders(
     """A few rounds on a band graph, in which all but the nodes near the borders of these regions are contracted."""
     nodes, labels, band = partition.nodes, partition.labels, partition
     if len(nodes) > tuning.OVERHEAD:
-        budget.spend(nodes, 0.3)
+        budget.spend(nodes, tuning.GROUPING_ROUNDS)
         is_cut = labels[nodes.tails] != labels[nodes.heads]
         is_near = np.zeros(len(nodes), bool)
         is_near[nodes.tails[is_cut]] = is_near[nodes.heads[is_cut]] = True
         is_near = nodes.with_neighbours(is_near if regions is None else is_near & regions[labels])
-        if is_near.mean() < 0.8:
+        if is_near.mean() < tuning.MOST_KEPT_SHARE:
             is_far = ~(is_cut | is_near[nodes.tails] | is_near[nodes.heads])
-            groups = joined(len(nodes), nodes.tails[is_far], nodes.heads[is_far])
+            groups = components(len(nodes), nodes.tails[is_far], nodes.heads[is_far])
             budget.report()
             band = partition.grouped(groups)
     for _ in range(tuning.BAND_ROUNDS):

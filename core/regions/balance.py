@@ -15,8 +15,9 @@ from ..arrays import ArrayLike, Floats, Ints
 from ..checks import LARGEST_VALUE, check_cluster_count
 from ..errors import ClusteringError, FeatureError
 from ..neighbours.graph import check_enough_clusters
+from ..reproducible import total
 from .bounds import ROUNDING, Bounds, Limits, amount, as_sizes, count_limits, describe_part
-from .sums import combined, sums_by_label, total
+from .sums import combined, sums_by_label
 
 EVEN = "or 0 for territories as even as they can be"
 

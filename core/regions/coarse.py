@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Bools, Floats, Ints
-from ..neighbours.graph import parts
+from ..neighbours.graph import components
 from .sums import sum_by_label, sums_by_label
 
 
@@ -76,7 +76,7 @@ class CoarseGraph:
     def pieces(self, labels: Ints) -> Ints:
         """New labels, one for each connected piece of each group."""
         is_inner = labels[self.tails] == labels[self.heads]
-        return joined(len(self), self.tails[is_inner], self.heads[is_inner])
+        return components(len(self), self.tails[is_inner], self.heads[is_inner])
 
     def with_neighbours(self, is_chosen: Bools) -> Bools:
         """The chosen nodes and their neighbours."""
@@ -91,12 +91,6 @@ def per_group(shared: Ints, labels: Ints) -> Ints:
     values = np.empty(labels.max() + 1, np.intp)
     values[labels] = shared
     return values
-
-
-def joined(count: int, tails: Ints, heads: Ints) -> Ints:
-    """Labels for the groups that these links make of `count` things."""
-    matrix = sparse.coo_matrix((np.ones(len(tails)), (tails, heads)), shape=(count, count)).tocsr()
-    return parts(matrix)[1].astype(np.intp)
 
 
 def renumbered(labels: Ints) -> Ints:

@@ -14,13 +14,12 @@ from ..checks import LARGEST_VALUE
 from ..distances import middle_values
 from ..errors import ClusteringError
 from ..hierarchy.weightless import with_values_of_hosts
-from ..neighbours.graph import Graph, from_links, links, parts
-from ..reproducible import squared_lengths
+from ..neighbours.graph import Graph, components, from_links, links, parts
+from ..reproducible import mean, squared_lengths, total
 from ..sample_weights import relative
 from . import tuning
 from .budget import Budget
-from .coarse import CoarseGraph, joined
-from .sums import mean, total
+from .coarse import CoarseGraph
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +72,7 @@ class FeatureMap:
         spread = np.sqrt(total(weights * centred * centred) / total(weights)) or 1
         kept = has_length | corners
         if not kept.all():
-            solid = joined(count, self.tails[has_length], self.heads[has_length])
+            solid = components(count, self.tails[has_length], self.heads[has_length])
             kept |= solid[self.tails] != solid[self.heads]
         usual = np.median(self.lengths[has_length]) if has_length.any() else 1
         # Multiples of a power of 2 add up exactly, in any order.
@@ -95,9 +94,9 @@ class FeatureMap:
 def weighted_values(table: Floats, weights: Floats | None, graph: Graph) -> tuple[Floats, Floats | None]:
     """The values and weights to search with. A node needs some weight, so one without gets the values of its host."""
     shares = relative(weights)
-    return with_values_of_hosts(table, shares, graph), None if shares is None else np.maximum(
-        shares, tuning.LEAST_WEIGHT
-    )
+    if shares is None:
+        return table, None
+    return with_values_of_hosts(table, shares, graph), np.maximum(shares, tuning.LEAST_WEIGHT)
 
 
 def _link_lengths(border_lengths: object, tails: Ints, heads: Ints, count: int) -> Floats:

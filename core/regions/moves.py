@@ -11,20 +11,22 @@ other regions is many times its neck, the border with its own region, gets a fur
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import count
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Ints, blocks, pair_keys, ranges, stable_order
 from ..pairwise import TILE_CELLS
+from ..reproducible import running_sums
 from . import tuning
 from .bounds import penalty, unit_penalties
 from .budget import Budget
 from .forest import SpanningForest, earliest_links
 from .partition import Partition
-from .sums import ranking, running_sums, sum_by_label
+from .sums import ranking, sum_by_label
 
 NONE = -1
 MOVED, HELD = 1, 2
@@ -70,6 +72,12 @@ class Candidates(NamedTuple):
     costs: Floats
     sizes: Floats  # a row for each total
 
+    def in_blocks(self, budget: Budget) -> Iterator[Iterator[tuple[Any, ...]]]:
+        """Each candidate's turn, and all but its sizes."""
+        for rows in blocks(len(self.outs), 8):
+            budget.report()
+            yield zip(range(rows.start, rows.stop), *(column[rows].data for column in self[:-1]))
+
 
 def shift_borders(partition: Partition, temperature: float, budget: Budget, swapping: bool = False) -> Partition:
     """The partition after one round. At a `temperature` of 1, the mean bonus is the typical cost of moving a node.
@@ -77,7 +85,7 @@ def shift_borders(partition: Partition, temperature: float, budget: Budget, swap
     `swapping` also lets two branches trade places.
     """
     nodes, labels = partition.nodes, partition.labels
-    budget.spend(nodes, 1.5 if swapping else 1)
+    budget.spend(nodes, tuning.SWAPPING_ROUNDS if swapping else 1)
     is_cut = labels[nodes.tails] != labels[nodes.heads]
     inner, cut = (~is_cut).nonzero()[0], is_cut.nonzero()[0]
     if not len(cut):
@@ -201,6 +209,12 @@ def _candidates(partition: Partition, moves: Moves, bonuses: Floats, swapping: b
     return Candidates(outs[kept], backs[kept], sources[kept], targets[kept], costs[kept], sizes.take(kept, axis=1))
 
 
+def _bounded_totals(partition: Partition, candidates: Candidates) -> list[tuple[Any, ...]]:
+    """For each total, the candidates' sizes, and as lists the regions' sizes, unit penalties and two bounds."""
+    by_region = np.array([partition.sizes, unit_penalties(partition.sizes, partition.bounds), *partition.bounds])
+    return list(zip([row.data for row in candidates.sizes], *by_region.tolist()))
+
+
 def _take_in_turn(partition: Partition, moves: Moves, candidates: Candidates, budget: Budget) -> Ints:
     """The moves that are taken: no node moves twice, no contact moves, and each move pays after those before it.
 
@@ -208,10 +222,7 @@ def _take_in_turn(partition: Partition, moves: Moves, candidates: Candidates, bu
     """
     state, moved = bytearray(len(partition.nodes)), bytes([MOVED])
     room = (tuning.TURNOVER * partition.moments[0]).tolist()
-    rates, totals = partition.rates.tolist(), []
-    if partition.limits:
-        by_region = np.array([partition.sizes, unit_penalties(partition.sizes, partition.bounds), *partition.bounds])
-        totals = list(zip([row.data for row in candidates.sizes], *by_region.tolist()))
+    rates, totals = partition.rates.tolist(), _bounded_totals(partition, candidates) if partition.limits else []
     # Python reads memory views faster than arrays.
     starts, ends, weights = moves.starts.data, moves.ends.data, moves.moments[0].data
     contacts, firsts, lasts = moves.contacts.data, moves.firsts.data, moves.lasts.data
@@ -228,9 +239,7 @@ def _take_in_turn(partition: Partition, moves: Moves, candidates: Candidates, bu
         return True
 
     taken = []
-    for turn, out, back, source, target, cost in zip(count(), *(column.data for column in candidates[:5])):
-        if not turn % 2**15:
-            budget.report()
+    for turn, out, back, source, target, cost in chain.from_iterable(candidates.in_blocks(budget)):
         if room[source] < 0 or room[target] < 0 or state[starts[out]]:
             continue
         for sizes, held, paid, low, high in totals:

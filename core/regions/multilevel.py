@@ -24,14 +24,16 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Ints
+from ..neighbours.graph import components
+from ..reproducible import total
 from . import tuning
 from .annealing import anneal, polish
 from .budget import Budget
-from .coarse import CoarseGraph, joined
+from .coarse import CoarseGraph
 from .partition import Partition, better
 from .regroup import find_splits, merge_down, relocate
 from .repair import fit_count, repair
-from .sums import sums_by_label, total
+from .sums import sums_by_label
 
 
 def search(
@@ -53,8 +55,7 @@ def search(
     work = max(budget.limit - budget.spent, (1 - tuning.TRIAL_SHARE) * budget.limit) * weights / total(weights)
     if is_count_free and partition.limits:
         work /= 2  # the count is still to be found, which moves the borders again
-    # A hot run can still change the layout. It may also melt a good one, so a milder run follows.
-    for factor in (2, 0.7):
+    for factor in tuning.COARSEST_RUNS:
         annealed = anneal(partition, factor * _temperature(partition), work[0] / 2, budget)
         partition = annealed if partition.limits else better(partition, annealed)
     for (nodes, groups), share in zip(levels, work[1:]):
@@ -79,8 +80,8 @@ def _coarsest(start: Partition, enough: int, budget: Budget) -> tuple[Partition,
     partition, levels = start, []
     while len(partition.nodes) > max(enough, tuning.COARSEST_PER_REGION * len(partition)):
         groups = _closest_neighbours(partition, budget)
-        if groups.max() > 0.8 * len(groups):
-            break  # a level that is hardly smaller is no faster
+        if groups.max() > tuning.MOST_KEPT_SHARE * len(groups):
+            break
         levels.append((partition.nodes, groups))
         partition = partition.grouped(groups)
     return _with_bounds_for(partition, start), levels[::-1]
@@ -89,7 +90,7 @@ def _coarsest(start: Partition, enough: int, budget: Budget) -> tuple[Partition,
 def _closest_neighbours(partition: Partition, budget: Budget) -> Ints:
     """The groups that form when each node joins the neighbour in its region that is most alike and fits it best."""
     nodes = partition.nodes
-    budget.spend(nodes, 0.7)
+    budget.spend(nodes, tuning.COARSENING_ROUNDS)
     is_open = partition.labels[nodes.tails] == partition.labels[nodes.heads]
     for sizes in nodes.sizes if partition.limits else ():
         is_open &= sizes[nodes.tails] + sizes[nodes.heads] <= tuning.LARGEST_SHARE * total(sizes) / len(partition)
@@ -97,7 +98,7 @@ def _closest_neighbours(partition: Partition, budget: Budget) -> Ints:
     costs = (nodes.squared_distances[is_open] + 1e-9) / (1 / nodes.moments[0, tails] + 1 / nodes.moments[0, heads])
     around = nodes.perimeters[tails] + nodes.perimeters[heads]
     # This term is least where the link is a large share of both perimeters, which keeps the groups round.
-    costs += partition.border_cost * around * around / (24 * nodes.borders[is_open])
+    costs += partition.border_cost * around * around / (tuning.ROUNDNESS_DIVISOR * nodes.borders[is_open])
     costs *= 2 + budget.random.random(len(costs))  # noise, or a regular grid would tie everywhere
     cheapest = np.full(len(nodes), np.inf)
     for ends in (tails, heads):
@@ -105,7 +106,7 @@ def _closest_neighbours(partition: Partition, budget: Budget) -> Ints:
         np.minimum.at(cheapest, ends, costs)
     budget.report()
     chosen = (costs == cheapest[tails]) | (costs == cheapest[heads])
-    return joined(len(nodes), tails[chosen], heads[chosen])
+    return components(len(nodes), tails[chosen], heads[chosen])
 
 
 def _with_bounds_for(partition: Partition, start: Partition) -> Partition:
@@ -121,11 +122,11 @@ def _with_bounds_for(partition: Partition, start: Partition) -> Partition:
 
 def _balance(partition: Partition, budget: Budget) -> Partition:
     """Move regions from where they are too small to where they are too large, until that stops paying."""
-    partition, failures = partition.with_plain_rates(4), 0
-    while failures < 3 and not partition.is_feasible and not partition.nodes.is_pinned.any():
+    partition, failures = partition.with_plain_rates(tuning.BALANCING_RATE), 0
+    while failures < tuning.BALANCING_FAILURES and not partition.is_feasible and not partition.nodes.is_pinned.any():
         moved = relocate(partition, budget)
         gain = partition.penalty + partition.cost - moved.penalty - moved.cost
-        failures += gain <= 0.02 * partition.penalty
+        failures += gain <= tuning.BALANCING_GAIN * partition.penalty
         if gain > 0:
             partition = moved
     return partition
@@ -153,8 +154,7 @@ def _best_trial(
             if not partition.limits:
                 partition = anneal(partition, _temperature(best) / 2, work / 2, budget)
             partition = merge_down(partition, len(best), budget)
-        # Small regions need a low temperature and large ones a higher, so the trials alternate.
-        partition = anneal(partition, _temperature(best) * (1 if trial % 2 else 0.3), work, budget)
+        partition = anneal(partition, _temperature(best) * tuning.TRIAL_RUNS[trial % 2], work, budget)
         best = better(best, repair(partition, 2 * work, budget))
         trial += 1
     return best

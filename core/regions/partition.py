@@ -12,10 +12,11 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..reproducible import total
 from . import tuning
 from .bounds import Limits, unit_penalties, violations
 from .coarse import CoarseGraph, per_group
-from .sums import between_squares, sums_by_label, total
+from .sums import between_squares, sums_by_label
 
 
 @dataclass(eq=False)

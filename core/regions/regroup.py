@@ -8,10 +8,10 @@ from itertools import chain, repeat
 import numpy as np
 
 from ..arrays import Floats, Ints, least_in_runs, ranges
+from ..neighbours.graph import components
 from ..neighbours.spanning import spanning_links
 from . import tuning
 from .budget import Budget
-from .coarse import joined
 from .forest import SpanningForest
 from .partition import Partition
 from .sums import merge_costs
@@ -40,12 +40,11 @@ class Splits:
 def find_splits(partition: Partition, budget: Budget) -> Splits:
     """Each region's best cut in a random spanning tree that mostly joins similar nodes."""
     nodes = partition.nodes
-    budget.spend(nodes, 1.5)
+    budget.spend(nodes, tuning.SPLITTING_ROUNDS)
     inner = np.flatnonzero(partition.labels[nodes.tails] == partition.labels[nodes.heads])
     ends = np.array([nodes.tails[inner], nodes.heads[inner]])
-    tails, heads = ends[
-        :, spanning_links(len(nodes), ends, (nodes.squared_distances[inner] + 1e-9) * budget.noise(len(inner)))
-    ]
+    lengths = (nodes.squared_distances[inner] + 1e-9) * budget.noise(len(inner))
+    tails, heads = ends[:, spanning_links(len(nodes), ends, lengths)]
     forest = SpanningForest(partition, (tails, heads), budget)
     branches, regions = np.arange(len(nodes)), forest.regions
     moments = forest.totals(nodes.moments, branches)
@@ -81,7 +80,7 @@ def _pairs(partition: Partition) -> tuple[Ints, Ints, Floats]:
 def merge_down(partition: Partition, count: int, budget: Budget) -> Partition:
     """Merge the cheapest pairs until `count` regions are left and no part has more than its limit."""
     while len(partition) > count:
-        budget.spend(partition.nodes, 0.3)
+        budget.spend(partition.nodes, tuning.GROUPING_ROUNDS)
         part_of, limits = partition.regions.parts, partition.limits
         held = np.bincount(part_of)
         due, spare = np.maximum(held - limits.most, 0).tolist(), (held - limits.fewest).tolist()
@@ -102,7 +101,7 @@ def merge_down(partition: Partition, count: int, budget: Budget) -> Partition:
             taken.append(pair)
             if len(taken) == batch:
                 break
-        partition = merged(partition, joined(len(partition), left[taken], right[taken]))
+        partition = merged(partition, components(len(partition), left[taken], right[taken]))
     return partition
 
 

@@ -18,6 +18,7 @@ import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
 from ..arrays import Bools, Floats, Ints
+from ..reproducible import mean, total
 from . import tuning
 from .annealing import near_borders
 from .budget import Budget
@@ -25,7 +26,6 @@ from .coarse import renumbered
 from .moves import shift_borders
 from .partition import Partition, better
 from .regroup import find_splits, merge_down, merged, split_up, with_count
-from .sums import mean, total
 
 
 def repair(partition: Partition, work: float, budget: Budget) -> Partition:

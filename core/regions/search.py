@@ -20,7 +20,7 @@ from ..choices import DEFAULT_COMPACTNESS
 from ..errors import ClusteringError
 from ..hierarchy.agglomerative import agglomerate
 from ..hierarchy.tree import Tree
-from ..neighbours.graph import as_graph, check_enough_clusters
+from ..neighbours.graph import as_graph, check_enough_clusters, components
 from ..progress import Progress, stage
 from ..sample_weights import as_weights, relative
 from ..selection import choose_cut
@@ -28,7 +28,6 @@ from . import tuning
 from .annealing import near_borders
 from .bounds import Bounds, amount, as_bounds, as_sizes, find_limits
 from .budget import Budget
-from .coarse import joined
 from .features import FeatureMap, Regions, border_factor, weighted_values, with_location
 from .moves import shift_borders
 from .multilevel import search
@@ -138,7 +137,7 @@ def regionalize(
 def _connected_cut(tree: Tree, count: int, features: FeatureMap) -> Ints:
     cut = tree.cut(count)
     is_inner = cut[features.tails] == cut[features.heads]
-    if joined(len(cut), features.tails[is_inner], features.heads[is_inner]).max() >= count:
+    if components(len(cut), features.tails[is_inner], features.heads[is_inner]).max() >= count:
         raise ClusteringError(FOREIGN_TREE)
     return cut
 

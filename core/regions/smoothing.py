@@ -19,6 +19,7 @@ from ..choices import DEFAULT_COMPACTNESS
 from ..errors import ClusteringError
 from ..neighbours.graph import as_graph
 from ..progress import Progress, stage
+from ..reproducible import mean
 from ..sample_weights import as_weights
 from . import tuning
 from .annealing import near_borders
@@ -28,7 +29,6 @@ from .coarse import per_group
 from .features import FeatureMap, Regions, border_factor, weighted_values
 from .moves import shift_borders
 from .partition import Partition
-from .sums import mean
 
 
 def smooth(
@@ -117,7 +117,7 @@ def _absorb(whole: Partition, classes: Ints, means: Floats, budget: Budget) -> I
     """The classes once no patch is too small, and none gains by joining a neighbour's class."""
     patch_of: Ints = np.arange(len(classes))
     while True:
-        budget.spend(whole.nodes, 0.3)
+        budget.spend(whole.nodes, tuning.GROUPING_ROUNDS)
         patches, classes = _patches(whole, classes, means)
         patch_of, graph = patches.labels[patch_of], patches.regions
         sources, targets = np.append(graph.tails, graph.heads), np.append(graph.heads, graph.tails)

@@ -1,7 +1,7 @@
-"""Sums and rankings that are the same to the last bit on every version of numpy.
+"""Sums over sets of nodes, and rankings, that are the same to the last bit on every version of numpy.
 
-The search is chaotic: one last bit can change the whole map. The order in which `einsum`, `dot` and a long `sum` add
-differs between versions, and so do the results of `exp`, `log` and `pow`. The search therefore uses none of them.
+The search is chaotic: one last bit can change the whole map. So it adds up only as here and in `reproducible`, and
+uses no `exp`, `log` or `pow`, whose results differ between versions.
 """
 
 from __future__ import annotations
@@ -9,21 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Floats, Ints
-
-
-def total(values: Floats) -> float:
-    return float(values.cumsum()[-1]) if values.size else 0.0
-
-
-def mean(values: Floats) -> float:
-    return total(values) / values.size
-
-
-def running_sums(values: Floats) -> Floats:
-    """Along the last axis, the sum of all that comes before each position, and then the sum of all."""
-    sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
-    values.cumsum(axis=-1, out=sums[..., 1:])
-    return sums
+from ..reproducible import total
 
 
 def combined(sizes: Floats) -> Floats:

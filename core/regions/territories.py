@@ -19,6 +19,7 @@ from ..errors import ClusteringError, FeatureError
 from ..neighbours.graph import as_graph
 from ..neighbours.spanning import spanning_links
 from ..progress import Progress, stage
+from ..reproducible import mean, running_sums
 from . import tuning
 from .annealing import polish
 from .balance import EVEN, as_totals, balanced_limits, even_limits, territory_count, widened
@@ -30,7 +31,7 @@ from .multilevel import search
 from .partition import Partition
 from .regroup import with_count
 from .repair import repair
-from .sums import between_squares, combined, mean, running_sums, sum_by_label, sums_by_label
+from .sums import between_squares, combined, sum_by_label, sums_by_label
 
 
 def territories(

@@ -46,6 +46,8 @@ FIRST_TOLERANCE, FINEST_BALANCE = 0.03, 0.05
 
 # What a round costs however few nodes it has, in nodes.
 OVERHEAD = 900
+# What the other steps cost, in rounds.
+SWAPPING_ROUNDS, SPLITTING_ROUNDS, COARSENING_ROUNDS, GROUPING_ROUNDS = 1.5, 1.5, 0.7, 0.3
 # A small map gets work by its features, and less where it has no bounds to meet; a middling one about a second; and a
 # large one the work of this many rounds on all features.
 WORK_PER_FEATURE, QUICK_WORK_PER_FEATURE, USUAL_WORK, LARGE_ROUNDS = 12_000, 2_500, 1_700_000, 38
@@ -66,6 +68,13 @@ SMOOTHING_STEPS = 10
 COARSEST, COARSEST_PER_REGION = 1500, 30
 # Territories have no values whose detail could be lost, and gain from more trials on a smaller graph.
 COARSEST_FOR_RESTARTS = 500
+# A level or a band graph that keeps more than this share of the nodes is no faster.
+MOST_KEPT_SHARE = 0.8
+# In coarsening, a pair costs its perimeters squared over this many times their link, at the price of a border.
+ROUNDNESS_DIVISOR = 24
+# Regions are first moved about at this many times the plain penalty rate, until so many moves have each gained under
+# this share of the penalty.
+BALANCING_RATE, BALANCING_FAILURES, BALANCING_GAIN = 4, 3, 0.02
 # With bounds, a node stops growing at this share of a region's mean size, so that the bounds can still be met.
 LARGEST_SHARE = 0.1
 # Many short trials find more than a few long ones.
@@ -79,6 +88,9 @@ SPLIT_BORDER = 0.5
 
 # Smooth borders melt at a lower temperature than those that follow the values alone.
 TEMPERATURE, FIT_ALONE_TEMPERATURE = 0.6, 1.7
+# Factors on those. On the coarsest graph a hot run can still change the layout. It may also melt a good one, so a
+# milder run follows. Small regions need a low temperature and large ones a higher, so the trials alternate.
+COARSEST_RUNS, TRIAL_RUNS = (2, 0.7), (0.3, 1)
 # Costs assume that the regions' means stand still, so a region rests once this share of it has come or gone.
 TURNOVER = 0.25
 # At the highest penalty rate the bounds are hard.

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from ...distances import Space
-from ...neighbours.graph import from_links, parts
+from ...neighbours.graph import components
 from ...progress import Progress, stage
 from ..merges import Merges
 from .lists import Lists
@@ -27,8 +27,8 @@ def single_merges(space: Space, progress: Progress) -> Merges:
     while count > 1:
         start, done = done, done + (1 - done) / 4
         batches.append(links := _shortest_links(search, lists, groups, stage(progress, start, done)))
-        count, labels = parts(from_links(count, groups[links.left], groups[links.right]))
-        groups = labels[groups]
+        groups = components(count, groups[links.left], groups[links.right])[groups]
+        count = int(groups.max()) + 1
     return Merges.concatenated(batches).by_height()
 
 

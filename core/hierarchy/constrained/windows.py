@@ -27,7 +27,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints, group_starts, least_in_runs, tops
-from ...neighbours.graph import from_links, parts
+from ...neighbours.graph import components
 from .centres import Centres
 from .clusters import ClusterGraph
 
@@ -109,7 +109,7 @@ class _Window:
         is_united = np.zeros(self.count, bool)
         is_united[self.groups[tails]] = is_united[self.groups[heads]] = True
         united, places, is_reset = np.flatnonzero(is_united), np.cumsum(is_united) - 1, is_united[self.groups]
-        labels = parts(from_links(len(united), places[self.groups[tails]], places[self.groups[heads]]))[1]
+        labels = components(len(united), places[self.groups[tails]], places[self.groups[heads]])
         reset = np.flatnonzero(is_reset)
         # Any of the old numbers would do for a new group, as long as the other groups keep theirs.
         self.groups[reset] = united[labels[places[self.groups[reset]]]]
