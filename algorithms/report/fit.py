@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...core.hierarchy.tree import Tree
@@ -24,6 +26,8 @@ def count_section(result: Clustering, trials: Trials, progress: Progress) -> Sec
         most = min(result.count * 3 // 2, len(result.labels) - 1)
         further = np.geomspace(counts[-1], max(most, counts[-1]), 7).round().astype(int).tolist()
         counts = sorted({*counts, *further, result.count})
+    if result.tree is not None:
+        trials = replace(trials, method=result.tree)  # which has its order of branches worked out already
     index = deciding_index(trials.space, study.neighbourhood is not None)
     scaled, space = study.prepared.scaled[trials.rows], trials.space
     shares, scores = [], []

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from configparser import ConfigParser
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -109,18 +110,20 @@ class Page:
     sections: list[Section]
 
     def write(self, path: Path) -> None:
-        from jinja2 import Environment, FileSystemLoader, StrictUndefined  # which some builds of QGIS lack
-
-        templates = Environment(
-            loader=FileSystemLoader(Path(__file__).parent),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
         plotly = "" if import_problem("plotly.offline") else import_module("plotly.offline").get_plotlyjs()
         given = {"page": self, "plotly": plotly, "advice": how_to_install("plotly"), "origin": _origin()}
-        path.write_text(templates.get_template("page.html").render(given), encoding="utf-8")
+        path.write_text(_template().render(given), encoding="utf-8")
+
+
+@cache
+def _template() -> Any:
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined  # which some builds of QGIS lack
+
+    loader = FileSystemLoader(Path(__file__).parent)
+    templates = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    return templates.get_template("page.html")
 
 
 def _origin() -> str:
