@@ -32,11 +32,10 @@ if TYPE_CHECKING:
 
 STARTS = Integer(
     "STARTS",
-    "Number of starts",
-    "The best of this many random starts is kept. Beyond 1,000 clusters, the starts are fewer in proportion.",
+    "Number of starts (0 chooses)",
+    "The best of this many random starts is kept. 0 makes 10 starts, or fewer for thousands of clusters.",
     advanced=True,
-    default=10,
-    least=1,
+    default=0,
     most=100_000,
 )
 MAX_ITERATIONS = Integer(

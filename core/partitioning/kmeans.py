@@ -41,8 +41,9 @@ class Tuning:
     rough, fine = 1e-3, 1e-4
     # The solutions kept times their clusters. With many clusters all are about equally good, and each is dear.
     kept_centres = 200
-    # Beyond so many clusters, the starts are fewer in proportion: they differ by a fraction of what relocation gains.
-    clusters_for_all_starts = 1_000
+    # The starts if the choice is ours, and at most so many centres in all. With thousands of clusters, starts differ by
+    # a fraction of what relocation gains.
+    starts, started_centres = 10, 10_000
     # A runner-up is kept if, within three standard errors, it may be better by the first share of the inertia, and
     # its points' costs differ from a better solution's by the second share.
     worthwhile, alike = 5e-4, 0.2
@@ -66,7 +67,7 @@ def kmeans(
     values: ArrayLike,
     n_clusters: int,
     *,
-    starts: int = 10,
+    starts: int = 0,
     max_iterations: int = MAX_ITERATIONS,
     seed: int = 0,
     sample_weight: ArrayLike | None = None,
@@ -81,8 +82,8 @@ def kmeans(
     n_clusters : int
         At most the number of distinct rows.
     starts, max_iterations, seed : int
-        The number of random starts, the most steps of one run, and the seed of the random choices. Beyond 1,000
-        clusters, the starts are fewer in proportion.
+        The number of random starts, the most steps of one run, and the seed of the random choices. For `starts`,
+        0 chooses: 10, or 10,000 / `n_clusters` rounded up if that is fewer.
     sample_weight : array of shape (n,), optional
         How many features each row counts as. A row of weight 0 only takes the nearest centre.
     progress : callable, optional
@@ -100,7 +101,7 @@ def kmeans(
     """
     table = as_table(values)
     space = Space(table, weights=as_weights(sample_weight, len(table)))
-    check_count("starts", starts, 1, MAX_STARTS)
+    check_count("starts", starts, 0, MAX_STARTS)
     check_count("iterations", max_iterations, 1)
     generator = random_numbers(seed)
     points, origin, first_rows = merge_equal_rows(space, n_clusters, WorkProgress(progress))
@@ -117,13 +118,13 @@ def best_partition(
     count: int,
     generator: np.random.Generator,
     until: float,
-    starts: int = 10,
+    starts: int = 0,
     max_iterations: int = MAX_ITERATIONS,
 ) -> Solutions:
     """The one best solution. Its work takes the progress up to the share `until`."""
     if count in (1, len(points)):
         return lloyd(points, points.values[None, :count], 2)
-    starts = min(starts, math.ceil(starts * Tuning.clusters_for_all_starts / count))
+    starts = starts or min(Tuning.starts, math.ceil(Tuning.started_centres / count))
     kept = int(np.clip(Tuning.kept_centres // count, 1, min(8, count + 1)))
     size = max(Tuning.sample_points, Tuning.sample_points_per_cluster * count, int(Tuning.sample_share * len(points)))
     points.work.begin(0.1 * until, len(points) * count)

@@ -1,5 +1,7 @@
 """k-means, and the search for nearest centres that it shares with PAM and the maps."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -8,6 +10,7 @@ from datasets import GUERRY_FIELDS, columns, z_scores
 from spatial_clustering.core.distances import Space
 from spatial_clustering.core.errors import ClusteringError
 from spatial_clustering.core.partitioning.distinct import merge_equal_rows
+from spatial_clustering.core.partitioning.sampling import first_centres
 from spatial_clustering.core.partitioning.kmeans import kmeans
 from spatial_clustering.core.partitioning.lloyd import lloyd
 from spatial_clustering.core.partitioning.points import WeightedPoints
@@ -119,6 +122,13 @@ def test_sampled_inputs_end_at_fixed_points(rows, count):
     check_fixed_point(values, kmeans(values, count, starts=2), count)
 
 
+@pytest.mark.parametrize(("count", "asked", "made"), [(5, 0, 10), (5, 3, 3), (2_000, 0, 5), (2_000, 7, 7)])
+def test_the_starts_that_are_asked_for_are_made(count, asked, made):
+    with mock.patch(f"{kmeans.__module__}.first_centres", wraps=first_centres) as drawn:
+        kmeans(np.random.default_rng(0).normal(size=(2_100, 2)), count, starts=asked)
+    assert sum(call.args[1] for call in drawn.call_args_list) == made
+
+
 def test_one_cluster_is_the_mean():
     values = np.random.default_rng(0).normal(size=(50, 3))
     check_fixed_point(values, kmeans(values, 1), 1)
@@ -133,7 +143,7 @@ def test_a_run_cut_short_says_so():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"starts": 0}, "starts"),
+        ({"starts": -1}, "starts"),
         ({"starts": 10**9}, "100,000"),
         ({"max_iterations": 0}, "iter"),
         ({"seed": -1}, "seed"),
