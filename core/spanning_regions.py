@@ -15,7 +15,7 @@ import heapq
 
 import numpy as np
 
-from .arrays import ArrayLike, Floats, Ints, by_size, members, range_minima
+from .arrays import ArrayLike, Floats, Ints, by_size, members, range_minima, stable_order
 from .checks import as_table, check_choice, check_cluster_count
 from .choices import SKATER_METHODS
 from .distances import Space, as_space
@@ -26,7 +26,7 @@ from .hierarchy.weightless import with_values_of_hosts
 from .neighbours.graph import Graph, as_graph, check_enough_clusters, links, parts
 from .neighbours.spanning import depth_first, spanning_links
 from .pairwise import paired_norms
-from .progress import Progress, stage
+from .progress import Progress, Tick, stage
 from .regions.bounds import as_bounds, as_sizes, find_limits
 from .regions.features import Regions
 from .sample_weights import or_ones
@@ -102,37 +102,43 @@ def spanning_tree(
 ) -> TreeCuts:
     """The tree of a method, ready to be cut into any number of regions."""
     check_choice("method", method, SKATER_METHODS)
-    space = as_space(with_values_of_hosts(space.points, space.weights, graph), sample_weight=space.weights)
-    count, points = len(space), space.points
+    progress(0.0)
+    points = with_values_of_hosts(space.points, space.weights, graph, lambda: progress(0.0))
+    count, space = len(points), as_space(points, sample_weight=space.weights)
     part_count, part_labels = parts(graph)
     feature_sizes = as_sizes(sizes, count)
     size_bounds = as_bounds(min_size, 0)
     find_limits(feature_sizes, part_labels, size_bounds, 0)  # refuses a detached part that is too small
     floor = size_bounds.for_sums_of(feature_sizes).low
 
+    progress(0.0)
     ends = np.array(links(graph))
     lengths = paired_norms(space, *ends)
     if method != "skater":
         tree = agglomerate(space, method, neighbours=graph, progress=stage(progress, 0.05, 0.85))
         # In this order, Kruskal's method takes the shortest link of each merge, and passes over its others.
-        ends = ends[:, np.lexsort((lengths, _joining_merges(tree, ends)))]
+        ends = ends.take(np.argsort(lengths, kind="stable"), axis=1)
+        progress(0.85)
+        ends = ends.take(stable_order(_joining_merges(tree, ends, lambda: progress(0.85))), axis=1)
         lengths = np.arange(len(lengths), dtype=float)
     progress(0.85)
-    tails, heads = ends[:, spanning_links(count, ends, lengths)] if ends.size else ends
+    tails, heads = ends[:, spanning_links(count, ends, lengths, lambda: progress(0.85))]
     roots = np.unique(part_labels, return_index=True)[1]
     order, _, branch_ends = depth_first(roots, tails, heads, lambda: progress(0.9))
     totals = np.column_stack([points, or_ones(space.weights, count), feature_sizes])[order]
     return TreeCuts(order, branch_ends, totals, floor, members(part_labels[order], part_count))
 
 
-def _joining_merges(tree: Tree, ends: Ints) -> Ints:
+def _joining_merges(tree: Tree, ends: Ints, tick: Tick) -> Ints:
     """For each link (2 x n), the merge that first puts its two features into one cluster.
 
     In the dendrogram a merge lies between each two adjacent leaves, and the latest between two leaves joins them.
     """
     latest = np.zeros(tree.n_leaves, np.intp)
     latest[tree.starts[tree.children[:, 1]] - 1] = np.arange(len(tree.merges))
-    return -range_minima(-latest, *np.sort(tree.starts[ends], axis=0))
+    tick()
+    places = tree.starts[ends]
+    return -range_minima(-latest, np.minimum(*places), np.maximum(*places))
 
 
 class TreeCuts:

@@ -68,11 +68,13 @@ def agglomerate(
     space = as_space(values, distance, power, sample_weight)
     check_linkage_fits(linkage, space.is_euclidean)
     graph, report = None if neighbours is None else as_graph(neighbours, len(space)), stage(progress)
+    report(0.0)
     if not has_weightless(space.weights):
         return _tree(space, linkage, graph, report)
     followers = Followers(space, graph, lambda: report(0.0))
     graph = None if graph is None else between_groups(graph, followers.host_of, len(followers.hosts))
-    return followers.tree(_tree(followers.host_space(), linkage, graph, report))
+    of_hosts = _tree(followers.host_space(), linkage, graph, stage(report, 0, 0.95))
+    return followers.tree(of_hosts, stage(report, 0.95))
 
 
 def _tree(space: Space, linkage: str, graph: Graph | None, progress: Progress) -> Tree:

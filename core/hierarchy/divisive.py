@@ -78,7 +78,7 @@ def divide(
     if not has_weightless(space.weights):
         return _Division(space, report).tree()
     followers = Followers(space, None, lambda: report(0.0))
-    return followers.tree(_Division(followers.host_space(), report).tree())
+    return followers.tree(_Division(followers.host_space(), stage(report, 0, 0.99)).tree(), stage(report, 0.99))
 
 
 def divisive_coefficient(tree: Tree) -> float:

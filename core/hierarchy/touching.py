@@ -21,10 +21,8 @@ from .merges import Merges
 def touching_merges(space: Space, graph: Graph, progress: Progress) -> Floats:
     """A SciPy linkage matrix with rising heights, and one row fewer for each further detached part."""
     ends = np.array(links(graph))
-    if not ends.size:
-        return np.empty((0, 4))
     norms = paired_norms(space, *ends)
     progress(0.2)
-    chosen = spanning_links(len(space), ends, norms)
+    chosen = spanning_links(len(space), ends, norms, lambda: progress(0.2))
     merges = Merges(ends[0, chosen], ends[1, chosen], space.from_norm(norms[chosen]))
     return merges.by_height().matrix(len(space), stage(progress, 0.6))

@@ -15,7 +15,7 @@ from ..duplicates import distinct_rows
 from ..neighbours.graph import Graph, components, links
 from ..neighbours.spanning import spanning_links
 from ..pairwise import paired_norms
-from ..progress import Tick
+from ..progress import Progress, Tick, stage
 from .merges import Merges, linkage_matrix
 from .tree import Tree
 
@@ -25,8 +25,9 @@ class Followers:
 
     def __init__(self, space: Space, graph: Graph | None, tick: Tick) -> None:
         weights, self.space = np.asarray(space.weights), space
-        ends = _to_most_alike(space, tick) if graph is None else _along_links(space, graph)
+        ends = _to_most_alike(space, tick) if graph is None else _along_links(space, graph, tick)
         self._joins = Merges(ends[0], ends[1], np.zeros(ends.shape[1]))
+        tick()
         groups = components(len(space), *ends)
         by_weight = np.argsort(weights == 0, kind="stable")
         host_of_group = by_weight[np.unique(groups[by_weight], return_index=True)[1]]
@@ -39,24 +40,26 @@ class Followers:
         weights = np.asarray(hosts.weights)
         return Space(hosts.points, hosts.order, hosts.squared, np.where(weights > 0, weights, weights.max()))
 
-    def tree(self, of_hosts: Tree) -> Tree:
+    def tree(self, of_hosts: Tree, progress: Progress) -> Tree:
         """The followers join their hosts first, at height 0, so no cut of the hosts' tree parts them."""
         count = len(self.space)
-        first = Tree(self._joins.matrix(count), count)
+        first = Tree(self._joins.matrix(count, stage(progress, 0, 0.5)), count)
         nodes = np.append(tops(first.parents)[self.hosts], first.n_nodes + np.arange(len(of_hosts.merges)))
         pairs = np.vstack([first.merges[:, :2].astype(np.intp), nodes[of_hosts.merges[:, :2].astype(np.intp)]])
-        return Tree(linkage_matrix(pairs, np.append(first.heights, of_hosts.heights), count), count, self.space.weights)
+        matrix = linkage_matrix(pairs, np.append(first.heights, of_hosts.heights), count, stage(progress, 0.5))
+        progress(1.0)
+        return Tree(matrix, count, self.space.weights)
 
 
 def has_weightless(weights: Floats | None) -> bool:
     return weights is not None and not weights.all()
 
 
-def with_values_of_hosts(table: Floats, weights: Floats | None, graph: Graph) -> Floats:
+def with_values_of_hosts(table: Floats, weights: Floats | None, graph: Graph, tick: Tick) -> Floats:
     """For the methods that keep every feature in their graph."""
     if not has_weightless(weights):
         return table
-    followers = Followers(Space(table, weights=weights), graph, tuple)
+    followers = Followers(Space(table, weights=weights), graph, tick)
     return table[followers.hosts[followers.host_of]]
 
 
@@ -71,11 +74,9 @@ def _to_most_alike(space: Space, tick: Tick) -> Ints:
     return np.array([weighted[nearest], followers])
 
 
-def _along_links(space: Space, graph: Graph) -> Ints:
+def _along_links(space: Space, graph: Graph, tick: Tick) -> Ints:
     """A minimum spanning forest of the links, with all weighted features taken as one node."""
     weights, ends = np.asarray(space.weights), np.array(links(graph))
     ends = ends[:, (weights[ends] == 0).any(axis=0)]
-    if not ends.size:
-        return ends
     nodes = np.where(weights[ends] == 0, ends, len(space))
-    return ends[:, spanning_links(len(space) + 1, nodes, paired_norms(space, *ends))]
+    return ends[:, spanning_links(len(space) + 1, nodes, paired_norms(space, *ends), tick)]

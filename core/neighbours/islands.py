@@ -78,7 +78,7 @@ def _join(chains: SegmentChains, districts: Ints, labels: Ints, detours: Detours
             detours.mend(labels, gaps, ends)
         is_found = ends[0] >= 0
         gaps, ends = gaps[is_found], ends[:, is_found]
-        found.append(ends[:, spanning_links(len(limits), labels[ends], gaps)] if len(gaps) else ends)
+        found.append(ends[:, spanning_links(len(limits), labels[ends], gaps, lambda: progress(0))])
         merged = components(len(limits), *labels[found[-1]])
         # A part that looked and found nothing does not look again.
         open_parts = np.unique(merged[open_parts[(is_found | (limits < 0))[open_parts]]])

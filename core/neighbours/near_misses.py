@@ -48,7 +48,7 @@ def suggest_tolerance(
     ends, gaps = _gaps(shapes, ground, labels, rule == "rook", widest, stage(progress, 0, 0.8))
     if not len(gaps):
         return None
-    needed = spanning_links(part_count, labels[ends], gaps)
+    needed = spanning_links(part_count, labels[ends], gaps, lambda: stage(progress)(0.8))
     gap = float(gaps[needed].max())
     tolerance = _round_up(1.5 * gap if gap > shapes.rounding * ground.unit else widest / 1000)
     if rule == "rook":

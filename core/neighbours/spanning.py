@@ -9,21 +9,34 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
-from ..arrays import Floats, Ints, pair_keys, stable_order
+from ..arrays import Floats, Ints, blocks, pair_keys, stable_order
 from ..progress import Tick
+from .graph import components
+
+# So many links take SciPy a few tenths of a second.
+KRUSKAL_BLOCK = 2**19
 
 
-def spanning_links(count: int, ends: Ints, lengths: Floats) -> Ints:
+def spanning_links(count: int, ends: Ints, lengths: Floats, tick: Tick) -> Ints:
     """The positions of the links (2 x n) in a minimum spanning forest, shortest first.
 
-    Links may repeat or have no length. Of two equally long links the earlier is preferred.
+    Links may repeat or have no length. Of two equally long links the earlier is preferred. This is Kruskal's method, a
+    block of links at a time, so that the user can cancel and most long links never reach SciPy.
     """
     order = np.argsort(lengths, kind="stable")
-    lows, highs = np.sort(ends[:, order], axis=0)
-    _, ranks = np.unique(pair_keys(*ends)[order], return_index=True)
-    # Ranks as weights are never zero, and tell which links were chosen.
-    chosen = spanning_forest(count, lows[ranks], highs[ranks], ranks + 1.0)[2]
-    return order[np.sort(chosen).astype(np.intp) - 1]
+    groups: Ints = np.arange(count)
+    chosen = [order[:0]]
+    for block in blocks(len(order), 1, KRUSKAL_BLOCK):
+        tick()
+        if block.start:
+            groups = components(count, *groups[ends[:, chosen[-1]]])[groups]
+        tails, heads = groups[ends.take(order[block], axis=1)]
+        is_open = tails != heads
+        keys, ranks = np.unique(pair_keys(tails, heads)[is_open], return_index=True)
+        # Ranks as weights are never zero, and tell which links were chosen.
+        kept = spanning_forest(count, keys >> 32, keys & 0xFFFFFFFF, ranks + 1.0)[2]
+        chosen.append(order[block][is_open][np.sort(kept).astype(np.intp) - 1])
+    return np.concatenate(chosen)
 
 
 def spanning_forest(count: int, tails: Ints, heads: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:

@@ -15,6 +15,7 @@ from ..distances import middle_values
 from ..errors import ClusteringError
 from ..hierarchy.weightless import with_values_of_hosts
 from ..neighbours.graph import Graph, components, from_links, links, parts
+from ..progress import Tick
 from ..reproducible import mean, squared_lengths, total
 from ..sample_weights import relative
 from . import tuning
@@ -91,12 +92,12 @@ class FeatureMap:
         )
 
 
-def weighted_values(table: Floats, weights: Floats | None, graph: Graph) -> tuple[Floats, Floats | None]:
+def weighted_values(table: Floats, weights: Floats | None, graph: Graph, tick: Tick) -> tuple[Floats, Floats | None]:
     """The values and weights to search with. A node needs some weight, so one without gets the values of its host."""
     shares = relative(weights)
     if shares is None:
         return table, None
-    return with_values_of_hosts(table, shares, graph), np.maximum(shares, tuning.LEAST_WEIGHT)
+    return with_values_of_hosts(table, shares, graph, tick), np.maximum(shares, tuning.LEAST_WEIGHT)
 
 
 def _link_lengths(border_lengths: object, tails: Ints, heads: Ints, count: int) -> Floats:

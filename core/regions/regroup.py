@@ -44,7 +44,7 @@ def find_splits(partition: Partition, budget: Budget) -> Splits:
     inner = np.flatnonzero(partition.labels[nodes.tails] == partition.labels[nodes.heads])
     ends = np.array([nodes.tails[inner], nodes.heads[inner]])
     lengths = (nodes.squared_distances[inner] + 1e-9) * budget.noise(len(inner))
-    tails, heads = ends[:, spanning_links(len(nodes), ends, lengths)]
+    tails, heads = ends[:, spanning_links(len(nodes), ends, lengths, budget.report)]
     forest = SpanningForest(partition, (tails, heads), budget)
     branches, regions = np.arange(len(nodes)), forest.regions
     moments = forest.totals(nodes.moments, branches)

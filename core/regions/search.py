@@ -87,18 +87,18 @@ def regionalize(
     graph, weights = as_graph(neighbours, len(table)), as_weights(sample_weight, len(table))
     amounts, size_bounds = as_sizes(sizes, len(table)), as_bounds(min_size, max_size)
     random, border_weight = random_numbers(seed), border_factor(compactness, tuning.MOST_FACTOR)
+    building, report = stage(progress, 0, 0.15), stage(progress, 0.15, 1)
+    building(0)
     features = FeatureMap(graph, border_lengths)
+    building(0)
     if n_clusters != 0:
         check_cluster_count(n_clusters, len(table))
         check_enough_clusters(n_clusters, features.part_count)
     limits = find_limits(amounts, features.part_of, size_bounds, n_clusters)
     if tree is None:
-        tree = agglomerate(
-            table, "ward", neighbours=graph, sample_weight=relative(weights), progress=stage(progress, 0, 0.15)
-        )
+        tree = agglomerate(table, "ward", neighbours=graph, sample_weight=relative(weights), progress=building)
     elif (tree.n_leaves, tree.n_parts) != (len(table), features.part_count):
         raise ClusteringError(FOREIGN_TREE)
-    report = stage(progress, 0.15, 1)
     has_bounds = bool(size_bounds)
     if n_clusters or has_bounds:
         count = n_clusters or int(limits.most.sum() if size_bounds.low else limits.fewest.sum())
@@ -111,7 +111,7 @@ def regionalize(
     if size_bounds.low and size_bounds.high == np.inf:
         amounts = np.minimum(amounts, limits.bounds[0].max())  # the surplus of a large feature is no room to spare
     weighs_shape = border_weight > 0
-    searched, shares = weighted_values(table, weights, graph)
+    searched, shares = weighted_values(table, weights, graph, lambda: report(0))
     nodes = features.nodes(searched, amounts, tuning.LENGTH_SHARE, not weighs_shape, shares)
     work = Budget.usual_limit(nodes, is_quick=weighs_shape and not has_bounds)
     budget = Budget(random, report, work if weighs_shape else tuning.FIT_ALONE_WORK * work)

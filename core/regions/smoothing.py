@@ -74,17 +74,19 @@ def smooth(
     if given.shape != (len(table),) or given.dtype.kind not in "iu":
         raise ClusteringError(f"The classes must be whole numbers, one for each of the {len(table):,} features.")
     graph, weights = as_graph(neighbours, len(table)), as_weights(sample_weight, len(table))
+    report = stage(progress)
+    report(0)
     features = FeatureMap(graph, border_lengths)
     amounts, random = as_sizes(sizes, len(table)), random_numbers(seed)
     factor = border_factor(compactness, tuning.SMOOTHING_MOST_FACTOR)
     bounded = find_limits(amounts, features.part_of, as_bounds(min_size, 0), 0)
-    report = stage(progress)
     report(0)
     classes: Ints
     numbers, classes = np.unique(given[features.rows], return_inverse=True)
-    searched, shares = weighted_values(table, weights, graph)
+    searched, shares = weighted_values(table, weights, graph, lambda: report(0))
     nodes = features.nodes(searched, amounts, tuning.LENGTH_SHARE, not factor, shares)
     budget = Budget(random, report, tuning.SMOOTHING_STEPS * tuning.BAND_ROUNDS * Budget.cost(nodes))
+    budget.report()
     whole = Partition.of(nodes, classes, count_limits(amounts, features.part_of, Bounds()))
     means = whole.moments[1:] / whole.moments[0]
     # Classes that were fitted to the noise hide it, but it still shows in the differences between neighbours.

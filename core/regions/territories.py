@@ -18,7 +18,7 @@ from ..checks import as_table, random_numbers
 from ..errors import ClusteringError, FeatureError
 from ..neighbours.graph import as_graph
 from ..neighbours.spanning import spanning_links
-from ..progress import Progress, stage
+from ..progress import Progress, Tick, stage
 from ..reproducible import mean, running_sums
 from . import tuning
 from .annealing import polish
@@ -79,17 +79,19 @@ def territories(
     table = as_table(places)
     if table.shape[1] not in (2, 3):
         raise ClusteringError(f"The places have {table.shape[1]} columns. Give x and y, or x, y and z, in metres.")
-    features = FeatureMap(as_graph(neighbours, len(table)), border_lengths)
+    graph, report = as_graph(neighbours, len(table)), stage(progress)
+    report(0)
+    features = FeatureMap(graph, border_lengths)
     totals, depots, random = as_totals(sizes, len(table)), _as_depots(centres, len(table)), random_numbers(seed)
     count = territory_count(totals, n_clusters, target_size, len(depots))
     limits = balanced_limits(totals, features.part_of, count, imbalance, depots)
     if not imbalance:
         totals, exact = even_limits(totals, features.part_of, limits)
         limits = widened(exact, tuning.FIRST_TOLERANCE)
-    report = stage(progress)
     report(0)
     if not features.has_lengths:
-        features.lengths[_spans_a_gap(table, features, count)] = 0  # like a corner contact, it holds nothing together
+        # Like a corner contact, such a link holds nothing together.
+        features.lengths[_spans_a_gap(table, features, count, lambda: report(0))] = 0
     report(0)
     weights = np.ones(len(table))
     weights[depots] = tuning.DEPOT_WEIGHT * len(table) // count
@@ -126,11 +128,11 @@ def _as_depots(centres: ArrayLike | None, count: int) -> Ints:
     return rows.astype(np.intp)
 
 
-def _spans_a_gap(table: Floats, features: FeatureMap, count: int) -> Bools:
+def _spans_a_gap(table: Floats, features: FeatureMap, count: int, tick: Tick) -> Bools:
     """Which links are long for their surroundings and for a territory, as are those of a triangulation across a bay."""
     ends = np.array([features.tails, features.heads])
     lengths = np.sqrt(sum(np.square(column[ends[0]] - column[ends[1]]) for column in table.T))
-    needed, reaches = spanning_links(len(table), ends, lengths), np.zeros(len(table))
+    needed, reaches = spanning_links(len(table), ends, lengths, tick), np.zeros(len(table))
     reaches[ends[:, needed].T.ravel()] = lengths[needed].repeat(2)  # the longest comes last, and stays
     radius = np.sqrt(sum(mean(np.square(column - mean(column))) for column in table.T) / count)
     return lengths > np.maximum(tuning.GAP_REACHES * reaches[ends].max(axis=0), tuning.GAP_RADII * radius)

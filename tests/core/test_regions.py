@@ -233,8 +233,10 @@ def test_progress_rises_to_the_end_and_can_cancel():
     ],
 )
 def test_impossible_requests_are_refused_before_any_work(graph, n_clusters, sizes, low, high, message, row):
+    shares = []
     with pytest.raises(ClusteringError, match=message) as caught:
-        regionalize(np.arange(graph.shape[0]), graph, n_clusters, sizes, low, high, progress=pytest.fail)
+        regionalize(np.arange(graph.shape[0]), graph, n_clusters, sizes, low, high, progress=shares.append)
+    assert not any(shares)
     assert (caught.value.row if isinstance(caught.value, FeatureError) else None) == row
 
 

@@ -125,8 +125,10 @@ TWO_PARTS = islands(strip(8), strip(2))
     ],
 )
 def test_impossible_requests_are_refused_before_any_work(graph, options, message, row):
+    shares = []
     with pytest.raises(ClusteringError, match=message) as caught:
-        territories(on_a_line(graph.shape[0]), graph, progress=pytest.fail, **options)
+        territories(on_a_line(graph.shape[0]), graph, progress=shares.append, **options)
+    assert not any(shares)
     assert (caught.value.row if isinstance(caught.value, FeatureError) else None) == row
 
 
