@@ -16,9 +16,10 @@ HEADER = "| job | ours | peak | peer | its time | its peak | ratio | target | an
 
 def describe(row, ours, peer, verdict):
     ratio = peer.seconds / ours.seconds
-    met = ratio >= (row.target or 0) and ours.megabytes <= (row.max_megabytes or float("inf"))
+    limits = [(ours.seconds, row.max_seconds, "s"), (ours.megabytes, row.max_megabytes, "MB")]
+    met = ratio >= (row.target or 0) and all(used <= most for used, most, _ in limits if most)
     goals = [f"{row.target:.2g}x"] if row.target else []
-    goals += [f"{row.max_megabytes:,.0f} MB"] if row.max_megabytes else []
+    goals += [f"{most:,g} {unit}" for _, most, unit in limits if most]
     cells = [
         row.job,
         f"{ours.seconds:.3g} s",

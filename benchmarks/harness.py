@@ -29,6 +29,7 @@ class Row:
     target: float | None = None
     max_megabytes: float | None = None
     quick: bool = False
+    max_seconds: float | None = None
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from spatial_clustering.core.neighbours.graph import from_links
 
 # Real layers that may not be distributed. Rows that need one are left out when it is absent.
 REAL_LAYERS = Path(__file__).resolve().parents[2] / "shared" / "data"
-SHAPES = ("standard", "1 field", "30 fields", "noise", "deciles", "90% zeros", "ramp", "50 neighbours")
 
 
 @dataclass

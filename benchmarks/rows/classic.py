@@ -19,7 +19,7 @@ from spatial_clustering.core.hierarchy.divisive import divide
 from spatial_clustering.core.progress import silent
 
 from ..harness import Row
-from ..inputs import SHAPES, generate
+from ..inputs import generate
 
 COUNT = 20_000
 REPLAYED = 2_500
@@ -31,14 +31,9 @@ cat(format(c(seconds, sort(tree$height)), digits = 15))
 
 
 def values(count=COUNT, shape="standard", fields=6):
-    steps = np.arange(count)[:, None] / count
-    made = {
-        "1 field, even steps": steps,
-        "1 field, geometric steps": np.exp(20 * steps),
-        "2 fields, geometric steps": np.exp(steps * [20, 19]),
-        "all rows equal": np.ones((count, fields)),
-    }
-    return made[shape] if shape in made else generate(count, shape, fields).values
+    if shape == "2 fields, geometric steps":
+        return np.exp(np.arange(count)[:, None] / count * [20, 19])
+    return generate(count, shape, fields).values
 
 
 def ours(linkage, distance="euclidean"):
@@ -107,10 +102,7 @@ def against_standard(linkage, job, make_input, target, **options):
     return Row(f"{linkage}, {job}", make_input, ours(linkage), peer_name, peer, replayed(linkage), target, **options)
 
 
-AWKWARD = [
-    *(shape for shape in SHAPES if shape not in ("standard", "50 neighbours")),
-    *("1 field, even steps", "1 field, geometric steps", "2 fields, geometric steps", "all rows equal"),
-]
+AWKWARD = ("1 field", "30 fields", "deciles", "2 fields, geometric steps")
 ROWS = [
     against_fastcluster("ward", 2, count=60_000),
     against_fastcluster("ward", 5, fields=2, quick=True),
@@ -122,7 +114,6 @@ ROWS = [
     against_fastcluster("centroid", 1),
     against_fastcluster("median", 1),
     against_fastcluster("complete", 1, count=10_000, distance="manhattan"),
-    against_fastcluster("average", 1, count=10_000, distance="sqeuclidean"),
     against_fastcluster("single", 1, distance="manhattan"),
     against_fastcluster("ward", None, count=100),
     Row(

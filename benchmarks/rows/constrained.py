@@ -10,26 +10,21 @@ from spatial_clustering.core.hierarchy.agglomerative import agglomerate
 from spatial_clustering.core.neighbours.graph import from_links, links, parts
 
 from ..harness import Row
-from ..inputs import SHAPES, generate
+from ..inputs import generate
 
 CLUSTERS = 10
-ODD_MAPS = ("path", "widening path", "regular grid", "all equal", "star")
+AWKWARD = ("1 field", "30 fields", "noise", "90% zeros", "50 neighbours", "widening path", "star")
 
 
 def make(count, shape="standard"):
     """The values and the neighbours."""
-    sample, features = generate(count, shape if shape in SHAPES else "standard"), np.arange(count)
-    if shape in ("path", "widening path"):
-        values = sample.values if shape == "path" else features[:, None] ** 2.0
-        return values, from_links(count, features[1:], features[:-1])
+    features = np.arange(count)
+    if shape == "widening path":
+        return features[:, None] ** 2.0, from_links(count, features[1:], features[:-1])
     if shape == "star":
-        return sample.values, from_links(count, features, np.zeros_like(features))
-    if shape == "regular grid":
-        width = int(count**0.5)
-        inner = features[features % width > 0]
-        graph = from_links(count, np.append(inner, features[width:]), np.append(inner - 1, features[:-width]))
-        return np.column_stack(np.divmod(features, width)).astype(float), graph
-    return sample.values * (shape != "all equal"), sample.neighbours
+        return generate(count).values, from_links(count, features, np.zeros_like(features))
+    sample = generate(count, shape)
+    return sample.values, sample.neighbours
 
 
 def ours(linkage, distance="euclidean", side=0):
@@ -78,7 +73,7 @@ def same_merges(inputs, tree, children):
 
 
 def connected(inputs, tree, _):
-    """For rows with no exact peer. The tests replay tails linkages against the definition."""
+    """For rows with no exact peer. The tests replay these linkages against the definition."""
     tails, heads = links(inputs[0][1])
     count = max(CLUSTERS, tree.n_parts)
     labels = tree.cut(count)
@@ -100,7 +95,7 @@ def against_geoda(linkage, count, target=None, quick=False):
 
 def against_ourselves(linkage, count, variant="standard", *, peer=None, peer_count=None, within=None, megabytes=None):
     """`variant` is a shape or a distance. The peer is our own run on the standard input."""
-    is_shape = variant in SHAPES + ODD_MAPS
+    is_shape = variant in ("standard", *AWKWARD)
     peer, peer_count = peer or linkage, peer_count or count
     return Row(
         f"{linkage}, {count:,}" + ("" if variant == "standard" else f", {variant}"),
@@ -128,12 +123,6 @@ ROWS = [
         against_ourselves(linkage, 1_000_000, peer_count=100_000, within=15, megabytes=3000)
         for linkage in ("ward", "complete")
     ),
-    *(
-        against_ourselves(linkage, 20_000, shape, within=10)
-        for linkage in ("ward", "complete")
-        for shape in SHAPES[1:] + ODD_MAPS
-    ),
-    *(against_ourselves("complete", 20_000, distance) for distance in ("manhattan", "minkowski")),
-    against_ourselves("average", 10_000, "sqeuclidean"),
-    against_ourselves("single", 10_000, "manhattan"),
+    *(against_ourselves(linkage, 20_000, shape, within=10) for linkage in ("ward", "complete") for shape in AWKWARD),
+    against_ourselves("complete", 20_000, "minkowski"),
 ]

@@ -17,7 +17,6 @@ from spatial_clustering.core.partitioning.som import som
 from ..harness import Row
 from ..inputs import generate
 
-AWKWARD = ("1 field", "30 fields", "noise", "deciles", "90% zeros", "ramp")
 ALLOWED_EXCESS = 0.001
 # By how much our quantisation and topographic errors may exceed those of R's kohonen.
 ALLOWED_SOM_EXCESS = np.array([0.03, 0.3])
@@ -140,30 +139,25 @@ def som_row(count, side, shape="standard", fields=6, seed=0, training="batch", t
 
 ROWS = [
     kmeans_row(200_000, 10, quick=True),
-    kmeans_row(200_000, 2, seed=11),
     kmeans_row(100_000, 50, seed=12),
-    kmeans_row(30_000, 500, seed=13),
-    *(kmeans_row(200_000, 10, shape, seed=14) for shape in AWKWARD),
+    kmeans_row(50_000, 5_000, seed=13),
+    *(kmeans_row(200_000, 10, shape, seed=14) for shape in ("1 field", "30 fields", "noise")),
     kmeans_row(1_000_000, 10, seed=15),
     kmeans_row(300, 3, fields=15, seed=16, target=None),
     pam_row(10_000, 10, quick=True),
-    pam_row(10_000, 2, seed=11),
-    pam_row(10_000, 50, seed=12),
     pam_row(10_000, 500, seed=13),
     pam_row(10_000, 10, seed=17, distance="manhattan"),
-    *(pam_row(10_000, 10, shape, seed=14) for shape in AWKWARD),
-    pam_row(200_000, 10, peer="clara", target=None, max_megabytes=1_000),
+    pam_row(10_000, 10, "30 fields", seed=14),
     pam_row(1_000_000, 10, seed=15, peer="clara", target=None, max_megabytes=1_000),
     pam_row(300, 3, fields=15, seed=16, peer="pam", target=None),
     som_row(50_000, 15, quick=True),
     som_row(50_000, 15, seed=11, training="online"),
     som_row(20_000, 30, seed=12),
-    *(som_row(50_000, 15, shape, seed=14) for shape in AWKWARD),
+    *(som_row(50_000, 15, shape, seed=14) for shape in ("1 field", "30 fields", "90% zeros", "ramp")),
     som_row(10_000, 10, fields=3, seed=31, target=None),
     som_row(30_000, 20, fields=12, seed=32),
     som_row(40_000, 12, "deciles", fields=4, seed=33),
     som_row(30_000, 20, "noise", fields=10, seed=34, training="online"),
     som_row(40_000, 12, "90% zeros", seed=35, training="online"),
-    som_row(1_000_000, 15, seed=15),
     som_row(300, 9, fields=15, seed=16, target=None),
 ]

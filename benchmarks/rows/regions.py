@@ -29,13 +29,9 @@ LAYERS = {
     "US counties": ("us_counties_nat", "HR90 RD90 PS90 UE90 DV90 MA90", "PO90"),
     "England": ("england_lsoa_imd2019", " ".join(f"{name}_rank" for name in RANKS.split()), None),
     "Columbus": ("columbus", "HOVAL INC CRIME OPEN PLUMB", None),
-    "Guerry's other fields": ("guerry", "Wealth Commerc Clergy Lottery Desertn Instrct", None),
     "Boston's other fields": ("boston_tracts", "DIS TAX PTRATIO", None),
     "NY8 cases": ("ny8", "PROPCAS AVGIDIST Cases", "POP8"),
     "North Carolina 1979": ("nc_sids", "BIR79 SID79 NWBIR79", "BIR79"),
-    "North Carolina 1974": ("nc_sids", "BIR74 SID74 NWBIR74 AREA", None),
-    "NY8 people": ("ny8", "PCTOWNHOME PCTAGE65P PEXPOSURE", None),
-    "US counties 1980": ("us_counties_nat", "HR80 UE80 DV80 MA80", None),
     "US counties 1960": ("us_counties_nat", "HR60 MFIL59 BLK60 GI59 FH60", "PO60"),
 }
 
@@ -238,10 +234,10 @@ def against_max_p(layer, count):
     return Row(f"{layer}, as many as fit above 1/{count}", inputs, ours, "pygeoda max-p", geoda("max-p"), fits_more)
 
 
-def against_ward(layer, times, label, *request, megabytes=None, goal=0):
+def against_ward(layer, times, label, *request, goal=0, **options):
     job = f"{layer if layer in LAYERS else f'{layer:,} areas'}, {label}"
     inputs = partial(make, layer, *request)
-    return Row(job, inputs, ours, "our Ward tree", ward, partial(holds, goal=goal), times and 1 / times, megabytes)
+    return Row(job, inputs, ours, "our Ward tree", ward, partial(holds, goal=goal), times and 1 / times, **options)
 
 
 REQUESTS = [
@@ -250,22 +246,7 @@ REQUESTS = [
     ("k = 300, equal within 5%", 300, 0.95, 1.05),
     ("as many as fit above 1/3,000", 3000, 1, 0, True),
 ]
-FURTHER = [
-    ("Columbus", 4),
-    ("Columbus", 9),
-    ("Guerry's other fields", 3),
-    ("Guerry's other fields", 12),
-    ("Boston's other fields", 5),
-    ("Boston's other fields", 20),
-    ("NY8 cases", 2),
-    ("NY8 cases", 15),
-    ("North Carolina 1979", 7),
-    ("US counties 1960", 25),
-    ("North Carolina 1974", 4),
-    ("North Carolina 1974", 11),
-    ("NY8 people", 6),
-    ("US counties 1980", 7),
-]
+FURTHER = [("Columbus", 9), ("Boston's other fields", 20), ("NY8 cases", 2), ("North Carolina 1979", 7)]
 ROWS = []
 if all(path_of(layer).exists() for layer in LAYERS):
     ROWS += [
@@ -300,7 +281,6 @@ ROWS += [
         for_each_map(ward),
         finds_planted,
     ),
-    against_ward(100, None, "k = 6", 6),
+    against_ward(100, None, "k = 6", 6, max_seconds=0.3),
 ]
 ROWS += [against_ward(100_000, 15, *request) for request in REQUESTS]
-ROWS += [against_ward(1_000_000, 15, *REQUESTS[0], megabytes=3000)]

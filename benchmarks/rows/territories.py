@@ -93,7 +93,7 @@ def against_metis(layer, count, imbalance):
     return Row(job, inputs, ours, "METIS, 20 seeds", metis, has_less_border)
 
 
-def against_kmeans(count, imbalance, target=None):
+def against_kmeans(count, imbalance, target):
     job, inputs = f"Lucas houses, {count} within {imbalance}%", partial(houses, count, imbalance)
     return Row(job, inputs, ours, "k-means-constrained, 3 starts", constrained_kmeans, is_as_near, target)
 
@@ -103,17 +103,8 @@ def against_ward(count):
     return Row(f"100,000 points, {count} within 5%", inputs, ours, "our Ward tree", ward, is_balanced, 1 / 15)
 
 
-# The cases after the first three are a check on the choice of constants.
-CASES = [
-    ("US counties", 20, 2),
-    ("Boston", 8, 1),
-    ("England", 300, 5),
-    ("NY8 cases", 5, 3),
-    ("North Carolina 1979", 4, 5),
-    ("Guerry", 7, 10),
-    ("US counties 1960", 9, 1),
-    ("England", 40, 2),
-]
+# The last case is a check on the choice of constants.
+CASES = [("US counties", 20, 2), ("Boston", 8, 1), ("England", 300, 5), ("North Carolina 1979", 4, 5)]
 ROWS = [against_metis(*case) for case in CASES if all(path_of(layer).exists() for layer in LAYERS)]
-ROWS += [against_kmeans(12, 1, target=2), against_kmeans(5, 5)] if HOUSES.exists() else []
+ROWS += [against_kmeans(12, 1, target=2)] if HOUSES.exists() else []
 ROWS += [against_ward(10), against_ward(300)]

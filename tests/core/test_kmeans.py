@@ -10,11 +10,10 @@ from datasets import GUERRY_FIELDS, columns, z_scores
 from spatial_clustering.core.distances import Space
 from spatial_clustering.core.errors import ClusteringError
 from spatial_clustering.core.partitioning.distinct import merge_equal_rows
-from spatial_clustering.core.partitioning.sampling import first_centres
 from spatial_clustering.core.partitioning.kmeans import kmeans
 from spatial_clustering.core.partitioning.lloyd import lloyd
 from spatial_clustering.core.partitioning.points import WeightedPoints
-from spatial_clustering.core.partitioning.sampling import importance_sample
+from spatial_clustering.core.partitioning.sampling import first_centres, importance_sample
 from spatial_clustering.core.partitioning.work import WorkProgress
 
 SHAPES = {
