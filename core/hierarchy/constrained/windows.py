@@ -38,23 +38,28 @@ WINDOW_COST, LINK_COST = 60, 0.001
 # All groups wait for the steps of the largest. A window is given up if that has more clusters than this, or than a
 # quarter of the cheap links, since a step takes as long as several merges made one at a time.
 LARGEST_GROUP = 400
+# A step takes as long as so many merges. Windows stop once the latest have lost so many, as they do on skewed values.
+STEP_COST, MOST_LOST = 5, 5_000
 
 
 def merge_in_windows(clusters: ClusterGraph, centres: Centres) -> Centres:
     """Merge for as long as windows pay, and return the centres of the clusters that are left."""
-    costs, share = clusters.over_links(centres.costs), WIDEST_SHARE
+    costs, share, lost = clusters.over_links(centres.costs), WIDEST_SHARE, 0
     while (count := min(int(share * len(clusters)), len(costs))) >= WINDOW_COST + LINK_COST * len(costs):
         limit = np.partition(costs, count - 1)[count - 1]
         under, tied = np.flatnonzero(costs < limit), np.flatnonzero(costs == limit)
         # Tied links are drawn from all over the map, so that they do not all fall into one group.
         cheapest = np.append(under, np.random.default_rng(0).choice(tied, count - len(under), replace=False))
         window = _Window(clusters, centres, costs, limit)
-        allowed = min(LARGEST_GROUP, count / 4)
+        allowed, before = min(LARGEST_GROUP, count / 4), len(clusters)
         if window.find_merges(cheapest, allowed):
             centres, costs = window.commit()
             share = min(WIDEST_SHARE, share * (0.75 if window.largest_group > allowed / 2 else 1.2))
         else:
             share = count / len(clusters) / 2
+        lost = max(lost + STEP_COST * window.step - (before - len(clusters)), 0)
+        if lost > MOST_LOST:
+            break
     return centres
 
 
