@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform
+from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsWkbTypes
 
 from ...core.arrays import Bools, Floats, Ints
 from ...core.choices import Method
@@ -15,7 +15,7 @@ from ...core.model import Model, ModelField
 from ...core.preparation import Prepared, settle_gaps, with_directions, with_gaps_filled
 from ...core.table import Table, Variable
 from ...core.wording import counted, listed
-from ..layers.features import Features, field_index, read_features
+from ..layers.features import HEADER_HINT, Features, field_index, read_features
 from ..layers.ground import is_known, metres_in
 from ..layers.places import Places
 from ..layers.variables import read_categories, read_measurements, with_weights, without_totals
@@ -44,6 +44,7 @@ def layer_fields(model: Model, source: Source, field_map: Mapping[str, str]) -> 
     fields, found = source.features.fields(), []
     for in_model, in_layer in names.items():
         hint = f" Say in “Field map” (FIELD_MAP) which of them stands for the model's field: {in_model}=..."
+        hint += HEADER_HINT * (source.features.wkbType() == QgsWkbTypes.Type.NoGeometry)
         found.append(fields.at(field_index(fields, in_layer, hint)).name())
     for twice in (name for name in found if found.count(name) > 1):
         raise ClusteringError(f"The layer's field “{twice}” stands for two of the model's. Correct the field map.")
@@ -84,8 +85,10 @@ def read_for_model(
             f"The model was made to stop at missing values, and {features.mention(error.row)} has one. Fill it in, or "
             "make the model again with another setting for “Missing values”."
         ) from error
-    if not len(table) or (table.weights is not None and not table.weights.any()):
-        raise ClusteringError("No feature has all the values that the model needs, and any weight. The log says more.")
+    if not len(table):
+        raise ClusteringError("No feature has all the values that the model needs. The log names the empty fields.")
+    if table.weights is not None and not table.weights.any():
+        raise ClusteringError(f"The weight field “{weight_field}” is 0 for every feature. Choose another, or none.")
     table = with_directions(with_gaps_filled(table, fitted, progress), fitted, reporter.warn, least=1)
     return Study(features, places, values, Prepared.of(table, method, fitted), reporter)
 

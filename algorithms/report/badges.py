@@ -10,11 +10,11 @@ from scipy.ndimage import distance_transform_edt, uniform_filter
 
 from ...core.arrays import Floats, Ints
 
-# A badge's width as a share of the map's longer side, and in the cells in which places are tried.
-WIDTH, CELLS = 0.05, 9
-# What a place costs: for lying wholly outside the region, for each badge's width that it lies from the region or from
-# its middle, for hiding twice the usual number of features, and for hiding a whole region.
-OUTSIDE, APART, OFF_MIDDLE, CROWDED, HIDING = 1.0, 1.0, 0.08, 0.5, 6.0
+# A badge's width: as a share of the map's side, and in the cells in which places are tried.
+WIDTH, CELLS = 0.052, 9
+# What a place costs: for lying wholly outside the region; for each badge's width from the region, and from its middle;
+# for each further time that it hides the usual number of features, past two; and for hiding a whole region.
+OUTSIDE, APART, OFF_MIDDLE, CROWDED, HIDING = 1.0, 1.0, 0.15, 0.5, 4.0
 
 
 class Badge(NamedTuple):
@@ -31,7 +31,7 @@ class Badge(NamedTuple):
 
 def place_badges(texts: Sequence[str], colours: Sequence[str], image: Ints, spots: Floats, labels: Ints) -> list[Badge]:
     """A badge for each of the first labels. `image` has each pixel's label, and `spots` each feature's pixel."""
-    step = max(round(WIDTH * max(image.shape) / CELLS), 1)
+    step = max(round(WIDTH * np.sqrt(image.size) / CELLS), 1)
     cells = image[step // 2 :: step, step // 2 :: step]
     homes = np.minimum(spots[:, ::-1] // step, np.array(cells.shape) - 1).astype(np.intp).T
     sizes = np.bincount(labels + 1)[labels + 1]
@@ -42,7 +42,7 @@ def place_badges(texts: Sequence[str], colours: Sequence[str], image: Ints, spot
 
     hidden = under_badge(None)
     usual = max(float(np.median(hidden[hidden > 0.5])), 2.0)
-    costs = CROWDED * np.maximum(hidden / usual - 1, 0) + HIDING * under_badge((labels < len(texts)) / sizes)
+    costs = CROWDED * np.maximum(hidden / usual - 2, 0) + HIDING * under_badge((labels < len(texts)) / sizes)
     rows, columns = np.indices(cells.shape)
     costs[uniform_filter(np.ones(cells.shape), CELLS, mode="constant") < 0.999] = np.inf  # over the rim
     badges = []

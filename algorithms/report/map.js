@@ -1,6 +1,10 @@
 // The map that zooms, and names what is under the pointer. maps.py packs its data, in pixels of the still picture.
 
-const [POINT, LINE, POLYGON] = [0, 1, 2], MOST_ZOOM = 400, MOST_OUTLINED = 2000;
+const [POINT, LINE, POLYGON] = [0, 1, 2], MOST_ZOOM = 400, MOST_OUTLINED = 5000;
+
+function darker(colour) {
+  return `rgb(${colour.match(/\w\w/g).map(hex => 0.78 * parseInt(hex, 16))})`;
+}
 
 class Geometry {
   constructor(count, rings, steps, {cellsPerPixel, radius}) {
@@ -57,12 +61,12 @@ class ZoomMap {
   constructor(figure, details, geometry, names, {looks, classes}) {
     const frame = figure.querySelector(".frame"), {width, height} = frame.querySelector("svg").viewBox.baseVal;
     Object.assign(this, {details, geometry, names, looks, classes, width, height, marked: [], showsBadges: true});
+    Object.assign(this, {still: frame.querySelector("img"), zoom: 1, x: width / 2, y: height / 2});
     this.canvas = frame.appendChild(element("canvas", {tabIndex: 0}));
     this.canvas.setAttribute("role", "application");
     this.canvas.setAttribute("aria-label", "Map. Plus and minus zoom, the arrow keys move, and 0 shows it all.");
     this.tip = frame.appendChild(element("div", {className: "tip"}));
     this.tip.setAttribute("role", "status");
-    this.moveTo(1, width / 2, height / 2);
     this.listen();
     addButton(figure, "+", () => this.zoomBy(2), "Zoom in");
     addButton(figure, "\u2212", () => this.zoomBy(1 / 2), "Zoom out");
@@ -73,7 +77,7 @@ class ZoomMap {
         this.redraw();
       }, "Show or hide the numbers");
     }
-    addButton(figure, "Save picture", () => savePicture(figure, this.drawn(1.6 * width), details));
+    addButton(figure, "Save picture", () => savePicture(figure, this.drawn(1.6 * width, true), details));
     new ResizeObserver(() => this.redraw()).observe(frame);
   }
 
@@ -134,30 +138,18 @@ class ZoomMap {
     return this.geometry.radius * width / this.width * Math.min(Math.sqrt(this.zoom), Math.max(1, 6 / this.geometry.radius));
   }
 
-  drawn(width) {
+  drawn(width, isFine = false) {
     const image = element("canvas", {width, height: width * this.height / this.width}), pen = image.getContext("2d");
     const {geometry} = this, view = this.view(image.width), {scale, left, top} = view;
     const unit = image.width / this.width, radius = this.pointRadius(image.width);
-    const seen = [-radius - left, -radius - top, image.width + radius - left, image.height + radius - top].map(side => side / scale);
-    Object.assign(pen, {fillStyle: "#fff", lineJoin: "round", lineCap: "round"}).fillRect(0, 0, image.width, image.height);
+    const seen = [-left, -top, image.width - left, image.height - top]
+      .map((side, place) => (side + (place < 2 ? -radius : radius)) / scale);
     const inView = [...geometry.boxes.keys()].filter(feature => geometry.meets(feature, ...seen));
-    for (const feature of inView) {
-      const [west, north, east, south] = geometry.boxes[feature], dimension = geometry.dimension(feature);
-      const extent = Math.max(east - west, south - north) * scale;
-      pen.fillStyle = pen.strokeStyle = this.looks[this.classes[feature]][0];
-      if (dimension === POLYGON && extent < 4) {
-        pen.fillRect(west * scale + left - 0.5, north * scale + top - 0.5, (east - west) * scale + 1, (south - north) * scale + 1);
-        continue;
-      }
-      geometry.trace(pen, feature, view, radius);
-      if (dimension !== LINE) pen.fill("evenodd");
-      pen.lineWidth = dimension === LINE ? 2 * radius : unit;
-      if (dimension !== POINT) pen.stroke();  // which also closes the seams between polygons
-      if (dimension !== LINE && inView.length <= MOST_OUTLINED) {
-        pen.strokeStyle = "#00000038";
-        pen.stroke();
-      }
-    }
+    const isOutlined = inView.length <= MOST_OUTLINED;
+    Object.assign(pen, {fillStyle: "#fff", lineJoin: "bevel"}).fillRect(0, 0, image.width, image.height);
+    // From afar, the still picture of a crowded map looks the same, and is there at once.
+    if (isOutlined || isFine || this.zoom > 2) inView.forEach(each => this.draw(pen, each, view, radius, isOutlined));
+    else pen.drawImage(this.still, left, top, this.width * scale, this.height * scale);
     for (const [colour, thickness] of [["#fff", 8], ["#000", 4]]) {
       Object.assign(pen, {strokeStyle: colour, lineWidth: thickness * unit});
       for (const feature of this.marked) {
@@ -167,6 +159,16 @@ class ZoomMap {
     }
     if (this.showsBadges) drawBadges(pen, this.details.badges, (x, y) => [x * scale + left, y * scale + top], unit);
     return image;
+  }
+
+  draw(pen, feature, view, radius, isOutlined) {
+    const dimension = this.geometry.dimension(feature), colour = this.looks[this.classes[feature]][0];
+    this.geometry.trace(pen, feature, view, radius);
+    pen.fillStyle = pen.strokeStyle = colour;
+    pen.lineWidth = dimension === LINE ? 2 * radius : pen.canvas.width / this.width;
+    if (dimension !== LINE) pen.fill("evenodd");
+    if (dimension !== LINE && isOutlined) pen.strokeStyle = darker(colour);
+    if (dimension !== POINT || isOutlined) pen.stroke();  // which also closes the seams between polygons
   }
 
   // The feature on top at a point of the screen, or else one within a few pixels; -1 for none.

@@ -35,6 +35,7 @@ async function startPictures() {
   const maps = [];
   for (const figure of document.querySelectorAll(".picture")) {
     const details = JSON.parse(figure.dataset.details);
+    await figure.querySelector("img").decode();
     if (details.classes) maps.push(new ZoomMap(figure, details, geometry, features.names, await unpackedJson(details.classes)));
     else addButton(figure, "Save picture", () => saveStillPicture(figure, details));
   }

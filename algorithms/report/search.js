@@ -1,6 +1,6 @@
 // Looks features up by name. Those that share a name, such as the tracts of a town, are one result.
 
-const MOST_RESULTS = 8, MOST_CLASSES = 5;
+const MOST_RESULTS = 6, MOST_CLASSES = 5;
 
 function startSearch(box, {noun, names}, {looks, classes}, map) {
   const input = box.querySelector("input"), list = box.querySelector("ul"), status = box.querySelector(".remark");
@@ -31,9 +31,14 @@ function startSearch(box, {noun, names}, {looks, classes}, map) {
     entries ??= grouped(names.keys(), feature => names[feature]).map(([name, features]) => ({name, features, key: plain(name)}));
     const wanted = plain(input.value);
     const rank = ({key}) => key === wanted || key === `id ${wanted}` ? 0 : key.startsWith(wanted) ? 1 : 2;
-    found = wanted ? entries.filter(({key}) => key.includes(wanted)).sort((one, other) => rank(one) - rank(other)) : [];
-    const all = {name: `All ${found.length.toLocaleString("en")} matches`, features: found.flatMap(({features}) => features)};
-    list.replaceChildren(...[...found.slice(0, MOST_RESULTS), ...found.length > MOST_RESULTS ? [all] : []].map(result));
+    const matches = wanted ? entries.filter(({key}) => key.includes(wanted)) : [];
+    matches.sort((one, other) => rank(one) - rank(other) || (one.key < other.key ? -1 : 1));
+    found = matches.slice(0, MOST_RESULTS);
+    if (matches.length > MOST_RESULTS) {
+      const name = `All ${matches.length.toLocaleString("en")} matches`;
+      found.splice(rank(found[0]) ? 0 : 1, 0, {name, features: matches.flatMap(({features}) => features)});
+    }
+    list.replaceChildren(...found.map(result));
     status.textContent = !wanted ? "" : !found.length ? "Nothing has that name." : map ? "Choose one to see it on the map." : "";
     if (!wanted) map?.show([]);
   };

@@ -93,7 +93,7 @@ def test_every_chart_is_drawn_and_hostile_text_stays_text(tool, report, open_rep
     assert page.locator(".plot-container").count() == len(figures(text)) > 0
     assert all(name in page.inner_text("main") for name in HOSTILE)
     page.get_by_role("searchbox").fill("<")
-    assert page.locator("#search li button").all_inner_texts() == HOSTILE[:3]
+    assert page.locator("#search li button").all_inner_texts() == sorted(HOSTILE[:3])
     assert page.locator("a, img:not([src^='data:'])").count() == 0
     assert any(tick.startswith("</script><script>") for tick in page.locator(".chart text").all_text_contents())
     for button in page.get_by_text("Save CSV").all():
