@@ -39,7 +39,7 @@ class Exploration:
         progress = reporter.stage("Cutting the tree", 1.0)
         most = min(len(weighted_rows(self.study.weights, len(self.study))), tree.n_parts + MOST_SPLITS)
         self.cuts = Cuts(tree, self._positions, max(most, tree.n_parts))
-        self.run_count, self.first_count = saved.clusters, min(saved.clusters, self.cuts.most)
+        self.saved, self.first_count = saved, min(saved.clusters, self.cuts.most)
         progress(0.3)
         self.explained = self.cuts.explained(self.study.prepared.scaled)
         self._ids = self.study.features.ids[self.study.table.rows]

@@ -38,6 +38,7 @@ class SavedCut(NamedTuple):
     clusters: int
     names: Sequence[str] | None = None
     colours: Sequence[str] | None = None
+    reason: str = ""  # for a cut that is not by number, which the number alone may not give again
 
 
 class OwnTree(NamedTuple):
@@ -73,15 +74,13 @@ def tree_columns(result: Clustering) -> list[Column]:
 
 
 def _saved_cut(result: Clustering, tree: Tree) -> SavedCut:
-    """Names and colours are stored only for a cut that its number of clusters gives again."""
-    given, leaves = (result.given_names, result.given_colours), np.argsort(tree.starts[: tree.n_leaves])
-    if not any(given):
-        return SavedCut(result.count)
-    starts = group_starts(result.labels[leaves])
-    if not np.array_equal(starts, group_starts(tree.cut(result.count)[leaves])):
-        return SavedCut(result.count)
-    order = result.labels[leaves[starts]].tolist()
-    return SavedCut(result.count, *(each and [each[label] for label in order] for each in given))
+    given = (result.given_names, result.given_colours)
+    if result.count_reason or not any(given):
+        return SavedCut(result.count, reason=result.count_reason)
+    labels = result.labels[np.argsort(tree.starts[: tree.n_leaves])]
+    order = labels[group_starts(labels)].tolist()
+    names, colours = (each and [each[label] for label in order] for each in given)
+    return SavedCut(result.count, names, colours)
 
 
 def read_own_tree(features: Features) -> OwnTree:

@@ -1,6 +1,6 @@
 """The explorer, beside a fresh run.
 
-A cut is timed with its names, profiles and style, up to the moment when QGIS starts to draw the map.
+A cut is timed with its names, profiles, style and the panel's drawing, until QGIS starts to draw the map.
 """
 
 from __future__ import annotations
@@ -32,7 +32,13 @@ def fresh_run(source, clusters=CLUSTERS):
 
 def rerun(source):
     run = fresh_run(source)
-    return lambda: [feature["CLUSTER_ID"] for feature in run().getFeatures()]
+    return partial(timed, run, lambda layer: [feature["CLUSTER_ID"] for feature in layer.getFeatures()])
+
+
+def timed(work, labels_of):
+    start = time.perf_counter()
+    result = work()
+    return SimpleNamespace(seconds=time.perf_counter() - start, labels=labels_of(result))
 
 
 def opening(source):
@@ -49,7 +55,7 @@ def opening(source):
 
 def first_cut(source):
     explore = opening(source)[1]
-    return lambda: explore().cut(CLUSTERS).result.legend.labels + 1
+    return partial(timed, lambda: explore().cut(CLUSTERS), lambda cut: cut.result.legend.labels + 1)
 
 
 def new_cut(source):
@@ -58,21 +64,16 @@ def new_cut(source):
     layer, explore = opening(source)
     view = TreeView(layer, explore(), 5)
 
-    def there_and_back():
-        start = time.perf_counter()
-        view.count.setValue(CLUSTERS)
+    def cut(count):
+        view.count.setValue(count)
         view.settle()
         view.grab()
-        timed = SimpleNamespace(seconds=time.perf_counter() - start, labels=view.cut.result.legend.labels + 1)
-        view.count.setValue(5)
-        view.settle()
-        return timed
 
-    return there_and_back
+    return lambda: cut(5) or timed(partial(cut, CLUSTERS), lambda _: view.cut.result.legend.labels + 1)
 
 
 def same_clusters(source, ours, theirs):
-    return np.array_equal(getattr(ours, "labels", ours), theirs), "the same clusters"
+    return np.array_equal(ours.labels, theirs.labels), "the same clusters"
 
 
 row = partial(Row, make_input=partial(str, ENGLAND), peer_name="a fresh run", peer=rerun, judge=same_clusters)

@@ -146,16 +146,21 @@ class ProfileTable(QTableView):
         if cut is not self.profiles.cut:
             self.profiles.show_cut(cut)
             self._fit_columns()
-        rows, marked = np.flatnonzero(selected[cut.nodes]).tolist(), QItemSelection()
-        for row in rows:
-            marked.select(self.profiles.index(row, 0), self.profiles.index(row, self.profiles.columnCount() - 1))
-        if set(rows) != {index.row() for index in self.selectionModel().selectedRows()}:
-            self.selectionModel().select(marked, QItemSelectionModel.SelectionFlag.ClearAndSelect)
-            if rows:
-                self.scrollTo(self.profiles.index(rows[0], max(self.columnAt(0), 0)))
+        rows, marked = np.flatnonzero(selected[cut.nodes]), QItemSelection()
+        if rows.tolist() == self._marked_rows():
+            return
+        for run in filter(len, np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)):
+            last = self.profiles.index(int(run[-1]), self.profiles.columnCount() - 1)
+            marked.select(self.profiles.index(int(run[0]), 0), last)
+        self.selectionModel().select(marked, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        if len(rows):
+            self.scrollTo(self.profiles.index(int(rows[0]), max(self.columnAt(0), 0)))
+
+    def _marked_rows(self) -> list[int]:
+        return sorted({row for run in self.selectionModel().selection() for row in range(run.top(), run.bottom() + 1)})
 
     def _pick(self) -> None:
-        self.picked.emit([int(self.profiles.cut.nodes[at.row()]) for at in self.selectionModel().selectedRows()], False)
+        self.picked.emit(self.profiles.cut.nodes[self._marked_rows()].tolist(), False)
 
     def _rename(self, index: QModelIndex) -> None:
         if index.isValid():
@@ -185,7 +190,7 @@ class ProfileTable(QTableView):
         metrics, line = self.fontMetrics(), self.fontMetrics().height()
         self.setColumnWidth(NUMBER, metrics.horizontalAdvance(str(max(self.profiles.rowCount(), 99))) + line)
         for column in range(SIZE, self.profiles.columnCount()):
-            title = metrics.horizontalAdvance(self.profiles.headerData(column, Qt.Orientation.Horizontal))
-            self.setColumnWidth(column, max(min(title, 5 * line), self.sizeHintForColumn(column)) + line // 2)
+            title = min(self.horizontalHeader().sectionSizeHint(column), 6 * line)
+            self.setColumnWidth(column, max(title, self.sizeHintForColumn(column) + line // 3))
         others = self.horizontalHeader().length() - self.columnWidth(NAME)
         self.setColumnWidth(NAME, max(self.viewport().width() - others, 11 * line))

@@ -181,9 +181,11 @@ class TreeView(QWidget):
         return f"{selected}, in {plural(result.noun)} {listed(shares, 4)}."
 
     def _limit_text(self) -> str:
-        cuts, count = self.exploration.cuts, self.cut.result.count
-        if count == cuts.most < self.exploration.run_count:
-            return f"The run made {self.exploration.run_count:,} clusters. For so many, use “Cut a saved tree”."
+        cuts, saved, count = self.exploration.cuts, self.exploration.saved, self.cut.result.count
+        if count == cuts.most < saved.clusters:
+            return f"The run made {counted(saved.clusters, self.cut.result.noun)}. For so many, use “Cut a saved tree”."
+        if count == saved.clusters and saved.reason:
+            return f"This cut is by number, and may differ from the run's: {saved.reason}."
         if cuts.fewest > 1 and (count == cuts.fewest or self._tree.hidden_parts):
             hidden = f" The tree leaves out {self._tree.hidden_parts:,} small ones." if self._tree.hidden_parts else ""
             return f"The map has {cuts.fewest:,} detached parts, which never join.{hidden}"

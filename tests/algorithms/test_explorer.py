@@ -437,6 +437,11 @@ def test_awkward_trees(desktop, case):
         assert re.match(rf"{view.cut.result.sizes.sum()} \w+ selected", view.status.text())
 
 
+def test_it_says_that_the_run_was_not_cut_by_number(desktop):
+    view = explore(desktop, regions(CUT=BY_MEANS, THRESHOLD=2.5)).view
+    assert "may differ from the run's: the tree was cut wherever means differ by more than 2.5" in view.status.text()
+
+
 @pytest.mark.parametrize("legacy", [False, True])
 def test_the_dialog_of_cuttree_opens_with_the_right_layers(project, legacy):
     path = dataset("saved_tree_v1.gpkg" if legacy else "saved_tree_v2.gpkg")
