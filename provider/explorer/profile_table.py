@@ -191,6 +191,6 @@ class ProfileTable(QTableView):
         self.setColumnWidth(NUMBER, metrics.horizontalAdvance(str(max(self.profiles.rowCount(), 99))) + line)
         for column in range(SIZE, self.profiles.columnCount()):
             title = min(self.horizontalHeader().sectionSizeHint(column), 6 * line)
-            self.setColumnWidth(column, max(title, self.sizeHintForColumn(column) + line // 3))
+            self.setColumnWidth(column, max(title, self.sizeHintForColumn(column) + line // 2))
         others = self.horizontalHeader().length() - self.columnWidth(NAME)
         self.setColumnWidth(NAME, max(self.viewport().width() - others, 11 * line))
