@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from qgis import utils
 from qgis.core import QgsProject
 
 from ..parameters.arguments import Arguments
@@ -60,9 +59,11 @@ class CutTree(Tool):
 
     def createCustomParametersWidget(self, parent: object = None) -> None:
         """QGIS asks just before it opens the usual dialog, which would start with the active layer, whatever it is."""
+        from qgis.utils import iface
+
         from ..layers.hierarchies import STEP, clustered_layer, layers_with
 
-        project, active = QgsProject.instance(), utils.iface and utils.iface.activeLayer()
+        project, active = QgsProject.instance(), iface and iface.activeLayer()
         if (layer := clustered_layer(project, active)) is None:
             return
         self.parameterDefinition(CLUSTERED.name).setGuiDefaultValueOverride(layer.id())
