@@ -11,8 +11,9 @@ demo:
 test:
 	$(PYTHON) test -m pytest -q $(ARGS)
 
-# The core on the two versions of SciPy that differ most from today's.
+# The core without QGIS: on the latest Python and libraries, and on the two old versions of SciPy that differ most.
 test-scipy:
+	$(PYTHON) latest -m pytest -q tests/core $(ARGS)
 	$(PYTHON) scipy-1.5 -m pytest -q tests/core $(ARGS)
 	$(PYTHON) scipy-1.13 -m pytest -q tests/core $(ARGS)
 
