@@ -27,8 +27,12 @@ class Sample:
         if self.band_neighbours:
             radius = np.sqrt(self.band_neighbours / (np.pi * count))
             return from_links(count, *cKDTree(self.places).query_pairs(radius, output_type="ndarray").T)
-        triangles = Delaunay(self.places).simplices
-        return from_links(count, triangles.ravel(), np.roll(triangles, 1, axis=1).ravel())
+        return triangulation(self.places)
+
+
+def triangulation(places):
+    triangles = Delaunay(places).simplices
+    return from_links(len(places), triangles.ravel(), np.roll(triangles, 1, axis=1).ravel())
 
 
 def generate(count, shape="standard", fields=6, seed=0):

@@ -8,6 +8,7 @@ import numpy as np
 from spatial_clustering.core.arrays import by_size
 from spatial_clustering.core.hierarchy.agglomerative import agglomerate
 from spatial_clustering.core.neighbours.graph import from_links, links, parts
+from spatial_clustering.core.neighbours.weights import write_gal
 
 from ..harness import Row
 from ..inputs import generate
@@ -37,18 +38,21 @@ def ours(linkage, distance="euclidean", side=0):
     return prepare
 
 
+def geoda_weights(graph):
+    import pygeoda
+
+    with tempfile.TemporaryDirectory() as folder:
+        path, ids = str(Path(folder, "map.gal")), [str(row) for row in range(1, graph.shape[0] + 1)]
+        write_gal(path, graph, ids, "map", "id")
+        return pygeoda.read_gal(path, ids)
+
+
 def geoda(linkage):
     def prepare(inputs):
         import pygeoda
 
         ((values, graph),) = inputs
-        lines = [f"0 {len(values)} map id"]
-        for feature, row in enumerate(np.split(graph.indices + 1, graph.indptr[1:-1]), 1):
-            lines += [f"{feature} {len(row)}", " ".join(map(str, row))]
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "map.gal")
-            path.write_text("\n".join(lines) + "\n")
-            weights = pygeoda.read_gal(str(path), [str(feature + 1) for feature in range(len(values))])
+        weights = geoda_weights(graph)
         columns = values.T.tolist()
         return lambda: np.array(pygeoda.schc(CLUSTERS, weights, columns, linkage, scale_method="raw")["Clusters"])
 

@@ -7,7 +7,7 @@ import tempfile
 from functools import partial
 
 import numpy as np
-from scipy.spatial import Delaunay, Voronoi
+from scipy.spatial import Voronoi
 
 from spatial_clustering.core.geometry.ground import Ground
 from spatial_clustering.core.geometry.shapes import Shapes
@@ -15,7 +15,7 @@ from spatial_clustering.core.neighbours.graph import from_links
 from spatial_clustering.core.neighbours.rules import find_neighbours
 
 from ..harness import Row
-from ..inputs import REAL_LAYERS
+from ..inputs import REAL_LAYERS, triangulation
 
 SIDE = 100.0  # metres across a typical generated polygon
 CORNER = np.array([400_000.0, 5_000_000.0])
@@ -107,12 +107,7 @@ def geoda(blobs):
 def qhull(blobs):
     xy = Shapes.from_wkb(blobs).xy
     xy = np.unique(xy - xy.mean(axis=0), axis=0)
-
-    def run():
-        triangles = Delaunay(xy).simplices
-        return from_links(len(xy), triangles.ravel(), np.roll(triangles, 1, axis=1).ravel()).nnz // 2
-
-    return run
+    return lambda: triangulation(xy).nnz // 2
 
 
 def same_links(blobs, graph, other):

@@ -8,14 +8,12 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.spatial import Delaunay
 
 from spatial_clustering.core.arrays import group_means
-from spatial_clustering.core.neighbours.graph import from_links
 from spatial_clustering.core.regions.territories import territories
 
 from ..harness import Row
-from ..inputs import REAL_LAYERS
+from ..inputs import REAL_LAYERS, triangulation
 from .regions import LAYERS, Job, border, is_valid, make, path_of, ward
 
 HOUSES = REAL_LAYERS / "lucas_houses.gpkg"
@@ -31,8 +29,7 @@ def houses(count, imbalance):
     ogr.UseExceptions()
     source = ogr.Open(str(HOUSES))
     places = np.array([row.GetGeometryRef().GetPoint_2D() for row in source[0]])
-    triangles, mean = Delaunay(places - places.mean(axis=0)).simplices, len(places) / count
-    graph = from_links(len(places), triangles.ravel(), np.roll(triangles, 1, axis=1).ravel())
+    graph, mean = triangulation(places - places.mean(axis=0)), len(places) / count
     job = Job("Lucas houses", places, graph, np.ones(len(places)), count, places=places)
     return replace(job, low=mean * (1 - imbalance / 100), high=mean * (1 + imbalance / 100))
 

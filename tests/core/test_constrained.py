@@ -64,6 +64,7 @@ def _eager(monkeypatch):
     for module, name, value in [
         (windows, "WINDOW_COST", 1),
         (windows, "LARGEST_GROUP", 20),
+        (windows, "MOST_LOST", 200),
         (centres, "SHORTLIST_FACTOR", 0.5),
         (rounds, "SLOWEST_PACE", 0.15),
         (pairs, "FEW_PAIRS", 4),
