@@ -116,7 +116,7 @@ def read_sizes(study: Study, names: Sequence[str]) -> dict[str, Floats]:
         if len(unusable := study.table.rows[~(sizes[name] >= 0)]):
             raise ClusteringError(
                 f"The size field “{name}” is empty or negative in {len(unusable):,} of the features, first in "
-                f"{study.features.mention(unusable.min())}. Fill it in, with 0 where there is nothing."
+                f"{study.features.mention(int(unusable.min()))}. Fill it in, with 0 where there is nothing."
             )
     return sizes
 

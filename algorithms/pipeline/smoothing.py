@@ -30,14 +30,17 @@ def publish_smoothing(
         count, patches = parts(within_districts(study.graph, labels))
         fit = explained(study.prepared.scaled, labels, study.weights)
         rows.append(
-            [Cell(title), *map(whole, (len(np.unique(labels)), count, np.bincount(patches).min())), percent(fit)]
+            [Cell(title), *map(whole, (len(np.unique(labels)), count, int(np.bincount(patches).min()))), percent(fit)]
         )
     (_, *old), (_, *new) = ([cell.text for cell in row] for row in rows)
     lead = f"{int(changed.sum()):,} of the {len(study):,} features changed class."
     text = f"Patches went from {old[1]} to {new[1]}, and the variance explained from {old[3]} to {new[3]}."
     if least := result.bounds[0]:
         name, sizes = next(iter(result.size_fields.items()), ("", None))
-        unit, smallest = study.title_of(name) if name else "features", figure(np.bincount(patches, sizes).min(), 1)
+        unit, smallest = (
+            study.title_of(name) if name else "features",
+            figure(float(np.bincount(patches, sizes).min()), 1),
+        )
         text += f" The bound of at least {least:,.15g} {unit} is met: the smallest patch has {smallest}."
     study.reporter.log(f"{lead} {text}")
     if old[0] != new[0]:

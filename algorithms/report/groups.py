@@ -2,27 +2,31 @@
 
 from __future__ import annotations
 
+from statistics import fmean
+
 import numpy as np
 
 from ...core.arrays import Ints
+from ...core.chance import ABOVE_CHANCE
 from ...core.hierarchy.agglomerative import agglomerate
 from ...core.neighbours.graph import parts
 from ...core.quality import explained
+from ...core.sample_weights import weighted_rows
 from ...core.selection import fit_kmeans
 from ...core.wording import counted, plural
 from ..results.clustering import Clustering
 from .fit import free_fit
 from .page import Findings, Section, Verdict
 from .shapes import POLSBY_POPPER, ShapeMeasures
-from .tables import Cell, Entry, TextTable, number, percent, whole
+from .tables import Cell, Entry, TextTable, amount, number, percent
 
 
 def group_findings(result: Clustering) -> Findings:
     study, count = result.study, result.count
-    if not 1 < count < np.count_nonzero(np.ones(len(study)) if study.weights is None else study.weights):
+    if not 1 < count < len(weighted_rows(study.weights, len(study))):
         return Findings()
     random = np.random.default_rng(0)
-    by_chance = np.mean(
+    by_chance = fmean(
         [explained(study.prepared.scaled, random.permutation(result.labels), study.weights) for _ in range(5)]
     )
     lead = f"The {counted(count, 'group')} explain {result.explained:.1%} of the variance."
@@ -35,7 +39,7 @@ def group_findings(result: Clustering) -> Findings:
         sections.append(_beside(result, ward))
     elif study.space.is_euclidean and (free := free_fit(result, fit_kmeans, progress)):
         text += f" Made to fit these fields, with k-means, as many groups explain {free[0]:.1%}{free[1]}."
-    return Findings([Verdict(lead, text, result.explained < 1.5 * by_chance)], sections)
+    return Findings([Verdict(lead, text, result.explained < ABOVE_CHANCE * by_chance)], sections)
 
 
 def _beside(result: Clustering, ward: Ints) -> Section:
@@ -47,8 +51,8 @@ def _beside(result: Clustering, ward: Ints) -> Section:
         sums = np.bincount(labels, sizes)
         found: dict[str, Entry] = {
             "Variance explained": percent(explained(study.prepared.scaled, labels, study.weights)),
-            f"Smallest, in {size}": number(sums.min()) if name else whole(sums.min()),
-            f"Largest, in {size}": number(sums.max()) if name else whole(sums.max()),
+            f"Smallest, in {size}": amount(float(sums.min())),
+            f"Largest, in {size}": amount(float(sums.max())),
         }
         if measures:
             found[f"Mean radius, {measures.unit}"] = number(float(measures.radii(labels).mean()))

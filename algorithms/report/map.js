@@ -1,65 +1,16 @@
-// The map that zooms, and names what is under the pointer. maps.py packs its data, in pixels of the still picture.
+// The map that zooms, and names what is under the pointer.
 
-const [POINT, LINE, POLYGON] = [0, 1, 2], MOST_ZOOM = 400, MOST_OUTLINED = 5000;
+const MOST_ZOOM = 400,
+  MOST_OUTLINED = 5000;
 
 function darker(colour) {
   return `rgb(${colour.match(/\w\w/g).map(hex => 0.78 * parseInt(hex, 16))})`;
 }
 
-class Geometry {
-  constructor(count, rings, steps, {cellsPerPixel, radius}) {
-    const ringCount = (rings.length - count) / 2;
-    const starts = sizes => {
-      const sums = new Uint32Array(sizes.length + 1);
-      sizes.forEach((size, place) => { sums[place + 1] = sums[place] + size; });
-      return sums;
-    };
-    Object.assign(this, {count, radius, dimensions: rings.subarray(count + ringCount)});
-    this.featureStarts = starts(rings.subarray(0, count));
-    this.ringStarts = starts(rings.subarray(count, count + ringCount));
-    for (let place = 2; place < steps.length; place++) steps[place] += steps[place - 2];
-    this.xy = Float32Array.from(steps, cell => cell / cellsPerPixel);
-    this.boxes = Array.from({length: count}, (_, feature) => {
-      const box = [Infinity, Infinity, -Infinity, -Infinity];
-      const [first, last] = [feature, feature + 1].map(each => 2 * this.ringStarts[this.featureStarts[each]]);
-      for (let place = first; place < last; place++) {
-        box[place % 2] = Math.min(box[place % 2], this.xy[place]);
-        box[2 + place % 2] = Math.max(box[2 + place % 2], this.xy[place]);
-      }
-      return box;
-    });
-  }
-
-  dimension(feature) {
-    return this.dimensions[this.featureStarts[feature]];
-  }
-
-  meets(feature, west, north, east, south) {
-    const box = this.boxes[feature];
-    return box[0] <= east && box[2] >= west && box[1] <= south && box[3] >= north;
-  }
-
-  // Makes the feature the pen's path. `view` maps a pixel x to x * scale + left.
-  trace(pen, feature, {scale, left, top}, pointRadius) {
-    pen.beginPath();
-    for (let ring = this.featureStarts[feature]; ring < this.featureStarts[feature + 1]; ring++) {
-      const first = this.ringStarts[ring], last = this.ringStarts[ring + 1];
-      for (let vertex = first; vertex < last; vertex++) {
-        const x = this.xy[2 * vertex] * scale + left, y = this.xy[2 * vertex + 1] * scale + top;
-        if (vertex > first) pen.lineTo(x, y);
-        else if (last - first > 1) pen.moveTo(x, y);
-        else {
-          pen.moveTo(x + pointRadius, y);
-          pen.arc(x, y, pointRadius, 0, 2 * Math.PI);
-        }
-      }
-    }
-  }
-}
-
 class ZoomMap {
   constructor(figure, details, geometry, names, {looks, classes}) {
-    const frame = figure.querySelector(".frame"), {width, height} = frame.querySelector("svg").viewBox.baseVal;
+    const frame = figure.querySelector(".frame"),
+      {width, height} = frame.querySelector("svg").viewBox.baseVal;
     Object.assign(this, {details, geometry, names, looks, classes, width, height, marked: [], showsBadges: true});
     Object.assign(this, {still: frame.querySelector("img"), zoom: 1, x: width / 2, y: height / 2});
     this.canvas = frame.appendChild(element("canvas", {tabIndex: 0}));
@@ -72,10 +23,15 @@ class ZoomMap {
     addButton(figure, "\u2212", () => this.zoomBy(1 / 2), "Zoom out");
     addButton(figure, "Whole map", () => this.show([]));
     if (details.badges.length) {
-      addButton(figure, "Numbers", () => {
-        this.showsBadges = !this.showsBadges;
-        this.redraw();
-      }, "Show or hide the numbers");
+      addButton(
+        figure,
+        "Numbers",
+        () => {
+          this.showsBadges = !this.showsBadges;
+          this.redraw();
+        },
+        "Show or hide the numbers",
+      );
     }
     addButton(figure, "Save picture", () => savePicture(figure, this.drawn(1.6 * width, true), details));
     new ResizeObserver(() => this.redraw()).observe(frame);
@@ -83,23 +39,33 @@ class ZoomMap {
 
   // How pixels of the still picture map to a canvas of this width.
   view(width) {
-    const scale = this.zoom * width / this.width;
-    return {scale, left: width / 2 - this.x * scale, top: width * this.height / this.width / 2 - this.y * scale};
+    const scale = (this.zoom * width) / this.width;
+    return {scale, left: width / 2 - this.x * scale, top: (width * this.height) / this.width / 2 - this.y * scale};
   }
 
   moveTo(zoom, x, y) {
     const within = (value, side) => Math.min(Math.max(value, 0), side);
     this.zoom = Math.min(Math.max(zoom, 1), MOST_ZOOM);
-    [this.x, this.y] = this.zoom > 1 ? [within(x, this.width), within(y, this.height)] : [this.width / 2, this.height / 2];
+    [this.x, this.y] =
+      this.zoom > 1 ? [within(x, this.width), within(y, this.height)] : [this.width / 2, this.height / 2];
     this.canvas.classList.toggle("zoomed", this.zoom > 1);
     this.tip.textContent = "";
     // Drawing a large map takes a moment, so the last drawing is moved until the reader pauses.
     if (this.last) {
-      const pen = this.canvas.getContext("2d"), now = this.view(this.canvas.width), then = this.last.view;
-      const factor = now.scale / then.scale, {width, height} = this.last.image;
+      const pen = this.canvas.getContext("2d"),
+        now = this.view(this.canvas.width),
+        then = this.last.view;
+      const factor = now.scale / then.scale,
+        {width, height} = this.last.image;
       pen.fillStyle = "#fff";
       pen.fillRect(0, 0, width, height);
-      pen.drawImage(this.last.image, now.left - then.left * factor, now.top - then.top * factor, width * factor, height * factor);
+      pen.drawImage(
+        this.last.image,
+        now.left - then.left * factor,
+        now.top - then.top * factor,
+        width * factor,
+        height * factor,
+      );
     }
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.redraw(), Math.min(this.geometry.count / 100, 150));
@@ -108,8 +74,13 @@ class ZoomMap {
   // The point that stays put is given in pixels of the screen from the canvas's corner; by default its middle.
   zoomBy(factor, offsetX = this.canvas.clientWidth / 2, offsetY = this.canvas.clientHeight / 2) {
     const {scale, left, top} = this.view(this.canvas.clientWidth);
-    const zoom = Math.min(this.zoom * factor, MOST_ZOOM), pull = 1 - this.zoom / zoom;
-    this.moveTo(zoom, this.x + ((offsetX - left) / scale - this.x) * pull, this.y + ((offsetY - top) / scale - this.y) * pull);
+    const zoom = Math.min(this.zoom * factor, MOST_ZOOM),
+      pull = 1 - this.zoom / zoom;
+    this.moveTo(
+      zoom,
+      this.x + ((offsetX - left) / scale - this.x) * pull,
+      this.y + ((offsetY - top) / scale - this.y) * pull,
+    );
   }
 
   panBy(right, down) {
@@ -121,9 +92,14 @@ class ZoomMap {
   show(features) {
     this.marked = features.filter(feature => this.geometry.boxes[feature][0] < Infinity);
     const [west, north, east, south] = [Math.min, Math.min, Math.max, Math.max].map((extreme, side) =>
-      this.marked.reduce((most, feature) => extreme(most, this.geometry.boxes[feature][side]), side < 2 ? Infinity : -Infinity));
-    const least = 2 * this.width / Math.sqrt(this.geometry.count);  // about two features across
-    const zoom = Math.min(this.width / Math.max(east - west, least), this.height / Math.max(south - north, least)) / 2.5;
+      this.marked.reduce(
+        (most, feature) => extreme(most, this.geometry.boxes[feature][side]),
+        side < 2 ? Infinity : -Infinity,
+      ),
+    );
+    const least = (2 * this.width) / Math.sqrt(this.geometry.count); // about two features across
+    const zoom =
+      Math.min(this.width / Math.max(east - west, least), this.height / Math.max(south - north, least)) / 2.5;
     this.moveTo(this.marked.length ? zoom : 1, (west + east) / 2, (north + south) / 2);
   }
 
@@ -135,22 +111,33 @@ class ZoomMap {
   }
 
   pointRadius(width) {
-    return this.geometry.radius * width / this.width * Math.min(Math.sqrt(this.zoom), Math.max(1, 6 / this.geometry.radius));
+    return (
+      ((this.geometry.radius * width) / this.width) *
+      Math.min(Math.sqrt(this.zoom), Math.max(1, 6 / this.geometry.radius))
+    );
   }
 
   drawn(width, isFine = false) {
-    const image = element("canvas", {width, height: width * this.height / this.width}), pen = image.getContext("2d");
-    const {geometry} = this, view = this.view(image.width), {scale, left, top} = view;
-    const unit = image.width / this.width, radius = this.pointRadius(image.width);
-    const seen = [-left, -top, image.width - left, image.height - top]
-      .map((side, place) => (side + (place < 2 ? -radius : radius)) / scale);
+    const image = element("canvas", {width, height: (width * this.height) / this.width}),
+      pen = image.getContext("2d");
+    const {geometry} = this,
+      view = this.view(image.width),
+      {scale, left, top} = view;
+    const unit = image.width / this.width,
+      radius = this.pointRadius(image.width);
+    const seen = [-left, -top, image.width - left, image.height - top].map(
+      (side, place) => (side + (place < 2 ? -radius : radius)) / scale,
+    );
     const inView = [...geometry.boxes.keys()].filter(feature => geometry.meets(feature, ...seen));
     const isOutlined = inView.length <= MOST_OUTLINED;
     Object.assign(pen, {fillStyle: "#fff", lineJoin: "bevel"}).fillRect(0, 0, image.width, image.height);
     // From afar, the still picture of a crowded map looks the same, and is there at once.
     if (isOutlined || isFine || this.zoom > 2) inView.forEach(each => this.draw(pen, each, view, radius, isOutlined));
     else pen.drawImage(this.still, left, top, this.width * scale, this.height * scale);
-    for (const [colour, thickness] of [["#fff", 8], ["#000", 4]]) {
+    for (const [colour, thickness] of [
+      ["#fff", 8],
+      ["#000", 4],
+    ]) {
       Object.assign(pen, {strokeStyle: colour, lineWidth: thickness * unit});
       for (const feature of this.marked) {
         geometry.trace(pen, feature, view, radius + 6 * unit);
@@ -162,20 +149,26 @@ class ZoomMap {
   }
 
   draw(pen, feature, view, radius, isOutlined) {
-    const dimension = this.geometry.dimension(feature), colour = this.looks[this.classes[feature]][0];
+    const dimension = this.geometry.dimension(feature),
+      colour = this.looks[this.classes[feature]][0];
     this.geometry.trace(pen, feature, view, radius);
     pen.fillStyle = pen.strokeStyle = colour;
     pen.lineWidth = dimension === LINE ? 2 * radius : pen.canvas.width / this.width;
     if (dimension !== LINE) pen.fill("evenodd");
     if (dimension !== LINE && isOutlined) pen.strokeStyle = darker(colour);
-    if (dimension !== POINT || isOutlined) pen.stroke();  // which also closes the seams between polygons
+    if (dimension !== POINT || isOutlined) pen.stroke(); // which also closes the seams between polygons
   }
 
   // The feature on top at a point of the screen, or else one within a few pixels; -1 for none.
   featureAt(offsetX, offsetY) {
-    const pen = this.canvas.getContext("2d"), {geometry} = this, view = this.view(this.canvas.clientWidth);
-    const radius = this.pointRadius(this.canvas.clientWidth), slack = 4;
-    const x = (offsetX - view.left) / view.scale, y = (offsetY - view.top) / view.scale, reach = (radius + slack) / view.scale;
+    const pen = this.canvas.getContext("2d"),
+      {geometry} = this,
+      view = this.view(this.canvas.clientWidth);
+    const radius = this.pointRadius(this.canvas.clientWidth),
+      slack = 4;
+    const x = (offsetX - view.left) / view.scale,
+      y = (offsetY - view.top) / view.scale,
+      reach = (radius + slack) / view.scale;
     let near = -1;
     pen.lineWidth = 2 * slack;
     for (let feature = geometry.count - 1; feature >= 0; feature--) {
@@ -188,14 +181,19 @@ class ZoomMap {
   }
 
   nameAt(offsetX, offsetY) {
-    const feature = this.featureAt(offsetX, offsetY), {clientWidth} = this.canvas, isLeft = offsetX < clientWidth / 2;
+    const feature = this.featureAt(offsetX, offsetY),
+      {clientWidth} = this.canvas,
+      isLeft = offsetX < clientWidth / 2;
     this.tip.textContent = feature < 0 ? "" : `${this.names[feature]}\n${this.looks[this.classes[feature]][1]}`;
-    const sides = isLeft ? {left: `${offsetX + 10}px`, right: ""} : {left: "", right: `${clientWidth - offsetX + 10}px`};
+    const sides = isLeft
+      ? {left: `${offsetX + 10}px`, right: ""}
+      : {left: "", right: `${clientWidth - offsetX + 10}px`};
     Object.assign(this.tip.style, sides, {top: `${offsetY + 10}px`});
   }
 
   listen() {
-    const {canvas} = this, STEP = 30;
+    const {canvas} = this,
+      STEP = 30;
     let held = null;
     canvas.onpointerdown = event => {
       held = event;
@@ -209,20 +207,35 @@ class ZoomMap {
         held = event;
       }
     };
-    canvas.onpointerup = canvas.onpointercancel = () => { held = null; };
-    canvas.onpointerleave = event => { if (event.pointerType === "mouse") this.tip.textContent = ""; };
-    canvas.onblur = () => { this.tip.textContent = ""; };
+    canvas.onpointerup = canvas.onpointercancel = () => {
+      held = null;
+    };
+    canvas.onpointerleave = event => {
+      if (event.pointerType === "mouse") this.tip.textContent = "";
+    };
+    canvas.onblur = () => {
+      this.tip.textContent = "";
+    };
     canvas.ondblclick = event => this.zoomBy(event.shiftKey ? 1 / 2 : 2, event.offsetX, event.offsetY);
     // The wheel scrolls the page, unless the reader has clicked the map or holds Ctrl.
-    canvas.addEventListener("wheel", event => {
-      if (!event.ctrlKey && (document.activeElement !== canvas || (this.zoom === 1 && event.deltaY > 0))) return;
-      event.preventDefault();
-      this.zoomBy(event.deltaY < 0 ? 1.25 : 0.8, event.offsetX, event.offsetY);
-    }, {passive: false});
+    canvas.addEventListener(
+      "wheel",
+      event => {
+        if (!event.ctrlKey && (document.activeElement !== canvas || (this.zoom === 1 && event.deltaY > 0))) return;
+        event.preventDefault();
+        this.zoomBy(event.deltaY < 0 ? 1.25 : 0.8, event.offsetX, event.offsetY);
+      },
+      {passive: false},
+    );
     const keys = {
-      "+": () => this.zoomBy(2), "=": () => this.zoomBy(2), "-": () => this.zoomBy(1 / 2), "0": () => this.show([]),
-      ArrowLeft: () => this.panBy(-STEP, 0), ArrowRight: () => this.panBy(STEP, 0),
-      ArrowUp: () => this.panBy(0, -STEP), ArrowDown: () => this.panBy(0, STEP),
+      "+": () => this.zoomBy(2),
+      "=": () => this.zoomBy(2),
+      "-": () => this.zoomBy(1 / 2),
+      0: () => this.show([]),
+      ArrowLeft: () => this.panBy(-STEP, 0),
+      ArrowRight: () => this.panBy(STEP, 0),
+      ArrowUp: () => this.panBy(0, -STEP),
+      ArrowDown: () => this.panBy(0, STEP),
     };
     canvas.onkeydown = event => {
       if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;

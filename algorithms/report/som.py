@@ -47,7 +47,7 @@ def som_sections(result: Clustering, network: Som, weights: Floats) -> list[Sect
         spread = float(np.ptp(values))
         shades = [mixed(low, high, step / (SHADES - 1)) for step in range(SHADES)]
         steps = np.round((SHADES - 1) * (values - values.min()) / (spread or 1.0)).astype(int)
-        ramp = (figure(values.min(), spread), [low, high], figure(values.max(), spread))
+        ramp = (figure(float(values.min()), spread), [low, high], figure(float(values.max()), spread))
         return Picture(drawn(steps, shades, shrink), size, caption, ramp=ramp)
 
     cells = xy.reshape(rings.shape)[:, :-1]

@@ -123,6 +123,7 @@ def _bounds(result: Clustering) -> list[Verdict]:
     name, sums = next(iter(result.totals.items()), ("", result.sizes))
     unit = result.study.title_of(name) if name else plural(result.study.features.kind)
     asked = joined([f"{words} {bound:,.15g}" for words, bound in (("at least", least), ("at most", most)) if bound])
-    is_met = sums.min() >= least * (1 - 1e-9) and sums.max() <= (most or np.inf) * (1 + 1e-9)
-    text = f"Each region was to have {asked} {unit}. They have from {figure(sums.min(), 1)} to {figure(sums.max(), 1)}."
+    lowest, highest = float(sums.min()), float(sums.max())
+    is_met = lowest >= least * (1 - 1e-9) and highest <= (most or np.inf) * (1 + 1e-9)
+    text = f"Each region was to have {asked} {unit}. They have from {figure(lowest, 1)} to {figure(highest, 1)}."
     return [Verdict(f"The size bounds are {'met' if is_met else 'not met'}.", text, not is_met)]
