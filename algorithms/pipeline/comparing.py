@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...core.comparison import Comparison, compare_all
 from ...core.errors import ClusteringError
+from ...core.wording import counted
 from ..layers.columns import Column, label_column
 from ..layers.features import Features
 from ..layers.places import Places
@@ -11,6 +12,7 @@ from ..layers.variables import read_categories
 from ..outputs.outputs import Outputs
 from ..report.comparison import Labelling, comparison_page
 from ..reporter import Reporter
+from ..results.titles import run_title
 from ..styles.measures import agreement_style
 from ..styles.symbols import Symbols
 from .publishing import can_report
@@ -38,7 +40,7 @@ def compare_fields(
     matched = [label_column(f"MATCHED_{n}", classes, labels) for n, labels in enumerate(agreement.matched[1:], 2)]
     field = outputs.extend("OUTPUT", features, [Column("AGREEMENT", float, agreement.shares), *matched])[0]
     outputs.style("OUTPUT", agreement_style(Symbols(features.kind, len(features)), field, agreement.shares))
-    outputs.title = f"{features.layer_name}, {len(names)} clusterings compared"
+    outputs.title = run_title(features, "comparison", counted(len(names), "clustering"))
     if can_report(outputs, reporter):
         reporter.stage("Writing the report", 1.0)
         places = Places(features, reporter.check_cancelled)

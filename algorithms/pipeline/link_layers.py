@@ -18,6 +18,7 @@ from ..layers.places import segments
 from ..outputs.outputs import Outputs
 from ..reporter import Reporter
 from ..results.neighbourhood import Neighbourhood
+from ..results.titles import run_title
 from ..styles.clusters import Legend, cluster_style
 from ..styles.measures import link_style
 from ..styles.symbols import Symbols
@@ -32,6 +33,7 @@ def write_parts(neighbourhood: Neighbourhood, outputs: Outputs, reporter: Report
     labels[rows] = neighbourhood.part_labels
     legend = Legend(Symbols(features.kind, len(features)), labels, range(1, count + 1), cluster_colours(count), "part")
     outputs.style("OUTPUT", cluster_style(legend, part_field, name="Parts"))
+    outputs.title = run_title(features, "neighbours", counted(count, "part"))
     reporter.log(
         f"{neighbourhood.describe_gaps()}A feature has {degrees.mean():.1f} neighbours on average, and "
         f"{degrees.max():,} at most. Without any: {counted(int((degrees == 0).sum()), features.kind)}."

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -24,9 +23,7 @@ from ...core.wording import counted
 from ..styles.clusters import Legend
 from ..styles.symbols import Symbols
 from .study import Study
-
-# The end of the name of a layer that one of our tools has made.
-_RUN_SUFFIX = re.compile(r", [^,]+, [\d,]+ (cluster|region|class|territor|group)\w*(: [^:,]+)?$")
+from .titles import run_title
 
 
 @dataclass
@@ -88,9 +85,7 @@ class Clustering:
 
     @property
     def title(self) -> str:
-        """Such as "tracts, Ward, 8 regions"."""
-        method = (self.short_method or self.method).replace(",", "")
-        return f"{_RUN_SUFFIX.sub('', self.study.features.layer_name)}, {method}, {counted(self.count, self.noun)}"
+        return run_title(self.study.features, self.short_method or self.method, counted(self.count, self.noun))
 
     @cached_property
     def totals(self) -> dict[str, Floats]:

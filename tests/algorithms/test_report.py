@@ -83,6 +83,8 @@ def test_results_name_themselves_with_aliases(report):
     assert legend(result["OUTPUT"])[1] == "2: high Income (2 areas)"
     assert "Region 2: high Income" in words(page)
     assert run("kmeans", result["OUTPUT"], ["v"], CLUSTERS=2)["OUTPUT"].name() == "tracts, k-means, 2 clusters"
+    assert run("neighbours", result["OUTPUT"])["OUTPUT"].name() == "tracts, neighbours, 1 part"
+    assert run("compare", result["OUTPUT"], ["v", "CLUSTER_ID"])["OUTPUT"].name() == "tracts, comparison, 2 clusterings"
     assert f"Made on {date.today()} with Spatial Clustering 0." in words(page)
     assert Qgis.version().split("-")[0] in words(page)
 
