@@ -21,10 +21,11 @@ from ...core.hierarchy.merges import Merges
 from ...core.hierarchy.tree import Tree
 from ..layers.columns import Column, spread, versions
 from ..layers.features import Features
-from ..layers.hierarchies import HEIGHT, INFO, LEAF, STEP
+from ..layers.hierarchies import HEIGHT, INFO, LEAF, STEP, holds_tree
 from ..layers.numbers import read_own_numbers
 from ..results.clustering import Clustering
 from .recipe import PIECE_LENGTH, MismatchError, Recipe, checksum, fits_checksum, from_pieces, in_pieces
+from .weights_paths import with_path, without_path
 
 # Some formats pad every row to the longest text, so pieces are longer only if there are too few leaves.
 SHORT_PIECE = 32
@@ -57,7 +58,7 @@ def tree_columns(result: Clustering) -> list[Column]:
     steps, heights = np.full((2, leaves), np.nan)
     steps[holders], heights[holders] = np.arange(1, len(holders) + 1), tree.heights
     stored = {
-        "recipe": asdict(Recipe.of(study, tree, result.linkage)),
+        "recipe": asdict(without_path(Recipe.of(study, tree, result.linkage))),
         "cut": _saved_cut(result, tree),
         "steps": _digest(steps),
         "heights": checksum(np.nan_to_num(heights), np.arange(leaves)),
@@ -110,16 +111,18 @@ def read_own_tree(features: Features) -> OwnTree:
     if not is_intact or np.isnan(heights[right]).any():
         raise MismatchError(f"{height_field} has been edited or rounded")
     merges = Merges(right - 1, right, heights[right]).matrix(len(rows), lambda share: features.tick())
-    return OwnTree(recipe, merges, cut, leaf_field, positions)
+    return OwnTree(with_path(recipe, features.source.file), merges, cut, leaf_field, positions)
 
 
 def _latest_fields(features: Features) -> list[str]:
+    if not holds_tree(features.fields):
+        raise ClusteringError(
+            f"“{features.layer_name}” holds no tree. Choose the Clusters output of a hierarchical tool, with all its "
+            "fields. A layer from version 0.1.0 needs “Cut a saved tree” with its Tree output; the result holds one."
+        )
     found = {name: versions(features.fields, name) for name in (LEAF, STEP, HEIGHT, INFO)}
     for absent in (name for name in found if not found[name]):
-        remedy = "Choose the Clusters output of a hierarchical tool, with all its fields."
-        if absent == STEP:
-            remedy += " A layer from version 0.1.0 needs “Cut a saved tree” with its Tree output; the result holds one."
-        raise ClusteringError(f"“{features.layer_name}” holds no tree: it has no field {absent}. {remedy}")
+        raise MismatchError(f"it has no field {absent}")
     return [names[0] for names in found.values()]
 
 

@@ -61,13 +61,13 @@ class CutTree(Tool):
         """QGIS asks just before it opens the usual dialog, which would start with the active layer, whatever it is."""
         from qgis.utils import iface
 
-        from ..layers.hierarchies import STEP, clustered_layer, layers_with
+        from ..layers.hierarchies import clustered_layer, has, holds_tree, layers_that
 
         project, active = QgsProject.instance(), iface and iface.activeLayer()
         if (layer := clustered_layer(project, active)) is None:
             return
         self.parameterDefinition(CLUSTERED.name).setGuiDefaultValueOverride(layer.id())
-        if not layers_with(STEP, project) and (trees := layers_with("RECIPE", project, active)):
+        if not holds_tree(layer.fields()) and (trees := layers_that(has("RECIPE"), project, active)):
             self.parameterDefinition(TREE.name).setGuiDefaultValueOverride(trees[0].id())
 
     def work(self, given: Arguments, outputs: Outputs, reporter: Reporter) -> None:

@@ -26,7 +26,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ...algorithms.layers.hierarchies import STEP, clustered_layer, layers_with
+from ...algorithms.layers.hierarchies import clustered_layer, holds_tree, layers_that
 from ...algorithms.pipeline.exploring import Exploration, TypedNames
 from ...algorithms.reporter import Reporter
 from ...algorithms.sources import describe_source
@@ -118,7 +118,7 @@ class Explorer(QgsDockWidget):
             self._listing.start()
 
     def _list_layers(self) -> None:
-        layers = layers_with(STEP, QgsProject.instance())
+        layers = layers_that(holds_tree, QgsProject.instance())
         self.layers.clear()
         for layer in layers if self.layer is None or self.layer in layers else [self.layer, *layers]:
             self.layers.addItem(layer.name(), layer.id())

@@ -374,6 +374,13 @@ def test_it_finds_the_result_and_offers_the_others(desktop, project):
     assert (panel.layer, panel.view.count.value()) == (second, 6)
 
 
+def test_it_passes_over_the_grey_layer_of_a_second_run(desktop, project):
+    again = run("cuttree", regions(), CLUSTERS=7, OUTPUT_DISTANCE="memory:")
+    project.addMapLayer(again["OUTPUT"])
+    panel = explore(desktop, again["OUTPUT_DISTANCE"])
+    assert (panel.layer, panel.layers.count(), panel.view.count.value()) == (again["OUTPUT"], 1, 7)
+
+
 def test_a_layer_from_0_1_0_is_told_how_to_get_its_tree(desktop):
     path = dataset("saved_tree_v1.gpkg")
     panel = explore(desktop, reopen(f"{path}|layername=clusters"))

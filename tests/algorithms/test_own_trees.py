@@ -1,12 +1,15 @@
 """Cutting the tree that a clustered layer holds in its fields, and naming the clusters."""
 
+import zlib
+from base64 import b64decode
+
 import numpy as np
 import pytest
 from qgis.core import QgsFeature
 
 from datasets import dataset
 from layers import column, drawn_colours, groups, legend, make_layer, planted, squares
-from running import BY_DEPTH, BY_HEIGHT, BY_MEANS, CENTROID, SINGLE, cluster, refusal, reopen, run, save
+from running import BY_DEPTH, BY_HEIGHT, BY_MEANS, CENTROID, FILE, SINGLE, cluster, refusal, reopen, run, save
 
 ABC = ["a", "b", "c"]
 CUTS = [
@@ -100,6 +103,34 @@ def test_the_warning_about_barriers_outlives_a_cut():
     assert "keeps to the barriers" in run("cuttree", cluster("cuttree", layer, None, 3))["log"]
 
 
+def test_the_layer_names_its_weights_file_without_the_path(tmp_path):
+    source, private, sent = planted(noise=1)[0], tmp_path / "private", tmp_path / "sent"
+    private.mkdir()
+    sent.mkdir()
+    run("neighbours", source, OUTPUT_GAL=private / "links.gal")
+    settings = {"NEIGHBOURS": FILE, "WEIGHTS_FILE": private / "links.gal"}
+    layer, fresh = (run("spatialhierarchical", source, ABC, CLUSTERS=count, **settings) for count in (4, 9))
+    pieces = sorted(zip(*(column(layer["OUTPUT"], name) for name in ("TREE_LEAF", "TREE_INFO"))))
+    stored = zlib.decompress(b64decode("".join(piece[3:] for _, piece in pieces if piece))).decode()
+    assert '"links.gal"' in stored
+    assert "private" not in stored
+    assert_same_cut(run("cuttree", layer["OUTPUT"], CLUSTERS=9), fresh)
+
+    saved = save(layer["OUTPUT"], sent / "layer.gpkg")
+    (private / "links.gal").rename(tmp_path / "links.gal")
+    assert "The cut is not affected" in run("cuttree", saved, CLUSTERS=9)["log"]
+    (tmp_path / "links.gal").rename(sent / "links.gal")
+    assert_same_cut(run("cuttree", saved, CLUSTERS=9), fresh)
+
+
+def test_a_tree_from_0_1_0_cuts_as_it_did_on_crowded_spots():
+    """0.1.0 linked all the features on a spot, so its regions need not be connected by today's links."""
+    layer, tree = (f"{dataset('crowded_tree_v1.gpkg')}|layername={name}" for name in ("clusters", "tree"))
+    again = run("cuttree", layer, TREE=tree, CLUSTERS=12, OUTPUT_REPORT="TEMPORARY_OUTPUT", OUTPUT_AREAS="memory:")
+    assert column(again["OUTPUT"], "CLUSTER_2") == column(again["OUTPUT"], "CLUSTER_ID")
+    assert column(cluster("cuttree", again["OUTPUT"], None, 12), "CLUSTER_3") == column(again["OUTPUT"], "CLUSTER_ID")
+
+
 def _set(layer, field, value, leaf=7):
     (feature,) = layer.getFeatures(f"TREE_LEAF = {leaf}")
     layer.changeAttributeValue(feature.id(), layer.fields().indexOf(field), value)
@@ -140,6 +171,12 @@ def test_an_edited_layer_is_refused(message):
 
 def test_a_layer_of_another_method_is_refused():
     assert "holds no tree" in refusal("cuttree", cluster("kmeans", planted()[0], ABC, 4))
+
+
+def test_a_grey_layer_does_not_pass_for_the_tree_of_an_earlier_run():
+    first = cluster("spatialhierarchical", planted()[0], ABC, 4)
+    grey = run("hierarchical", first, ["a"], OUTPUT_DISTANCE="memory:")["OUTPUT_DISTANCE"]
+    assert "holds no tree" in refusal("cuttree", grey)
 
 
 def test_names_and_colours_are_completed():
