@@ -51,7 +51,17 @@ def describe_source(
     is_json, is_selection = "json" in layer.storageType().lower(), getattr(given, "selectedFeaturesOnly", False)
     whole = QgsVectorLayerFeatureSource(layer) if is_json and is_selection else None
     code, table = _as_code(layer, given, context), None if _options(given) else _package_table(layer)
-    return Source(features, layer, context.transformContext(), keys, not is_json, whole, code, package_table=table, file=file_of(layer))
+    return Source(
+        features,
+        layer,
+        context.transformContext(),
+        keys,
+        not is_json,
+        whole,
+        code,
+        package_table=table,
+        file=file_of(layer),
+    )
 
 
 def _package_table(layer: QgsVectorLayer) -> PackageTable | None:
