@@ -28,6 +28,9 @@ class Desktop(QMainWindow):
     def activeLayer(self):
         return self.active
 
+    def setActiveLayer(self, layer):
+        self.active = layer
+
     def addPluginToMenu(self, name, action):
         self.menu.addAction(action)
 

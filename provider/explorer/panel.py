@@ -170,6 +170,7 @@ class Explorer(QgsDockWidget):
         self.view.keep_button.clicked.connect(self._keep)
         self._column.insertWidget(1, self.view, 1)
         self.layers.setToolTip(exploration.method)
+        self._iface.setActiveLayer(layer)  # the map's tools select in the active one, which after a run is the grey one
         self._say("")
         if self.isActiveWindow():
             self.view.dendrogram.setFocus()

@@ -27,7 +27,7 @@ from ...core.wording import figure
 from .painting import draw_badge, faded
 
 NUMBER, NAME, SIZE, FIRST_FIELD = range(4)
-HIGH, LOW = QColor("#e0603a"), QColor("#3d8fd1")
+HIGH, LOW = QColor("#e08214"), QColor("#8073ac")  # as in the report
 Role = Qt.ItemDataRole
 
 

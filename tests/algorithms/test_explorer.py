@@ -368,6 +368,7 @@ def test_it_finds_the_result_and_offers_the_others(desktop, project):
         project.addMapLayer(layer)
     panel = explore(desktop, first["OUTPUT_DISTANCE"])
     assert (panel.layer, panel.layers.count()) == (first["OUTPUT"], 2)
+    assert desktop.active is panel.layer, "so that a selection on the map is one of its features"
     panel.layers.setFocus()
     press(Key.Key_Down)
     wait_for(panel)
