@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsApplication
 from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QObject
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
 
@@ -25,6 +26,7 @@ class Plugin:
         self._iface = iface
         self._provider: Provider | None = None
         self._action: QAction | None = None
+        self._report_namer: QObject | None = None
         self.explorer: Explorer | None = None
 
     def initProcessing(self) -> None:
@@ -33,7 +35,10 @@ class Plugin:
             QgsApplication.processingRegistry().addProvider(self._provider)
 
     def initGui(self) -> None:
+        from .results_viewer import ReportNamer  # only the desktop has the Processing plugin on its path by now
+
         self.initProcessing()
+        self._report_namer = ReportNamer()
         self._action = QAction(QIcon(str(ICONS / "explore.svg")), "&Explore a hierarchy", self._iface.mainWindow())
         self._action.setObjectName("spatialClusteringExplore")
         self._action.setStatusTip("Try other numbers of clusters on the map")
@@ -65,6 +70,9 @@ class Plugin:
             self._iface.removeToolBarIcon(self._action)
             sip.delete(self._action)
             self._action = None
+        if self._report_namer is not None:
+            sip.delete(self._report_namer)
+            self._report_namer = None
         if self._provider is not None:
             QgsApplication.processingRegistry().removeProvider(self._provider)
             self._provider = None

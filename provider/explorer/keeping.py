@@ -52,7 +52,7 @@ class Keeping:
         group = project.layerTreeRoot() if explored is None else explored.parent()
         group.insertLayer(0 if explored is None else group.children().index(explored), layer)
         if report := results.get("OUTPUT_REPORT"):
-            resultsList.addResult(icon=self._tool.icon(), name=layer.name(), timestamp=time.localtime(), result=report)
+            resultsList.addResult(icon=self._tool.icon(), name="Report", timestamp=time.localtime(), result=report)
         return layer
 
     def _add_to_history(self) -> None:

@@ -221,6 +221,7 @@ def test_a_kept_cut_has_the_names_and_colours_and_enters_the_history(desktop, pr
     assert kept.name() in panel.message.text()
     assert (legend(kept), drawn_colours(kept)) == (legend(layer), drawn_colours(layer))
     assert "&lt;b&gt;town" in Path(resultsList.getResults()[-1].filename).read_text(encoding="utf-8")
+    assert resultsList.getResults()[-1].name == kept.name()
     (command,) = (entry for entry in history() if str(tmp_path) in entry)
     repeated = eval(command, {"processing": processing})["OUTPUT"]
     assert (legend(repeated), drawn_colours(repeated)) == (legend(kept), drawn_colours(kept))
@@ -232,6 +233,23 @@ def test_a_kept_cut_has_the_names_and_colours_and_enters_the_history(desktop, pr
     assert (legend(kept), drawn_colours(kept)) == shown
     assert not layer.isModified()
     assert (tmp_path / "regions.gpkg").read_bytes() == stored
+
+
+def test_the_results_viewer_names_our_reports_for_their_runs(desktop, tmp_path):
+    from processing.core.ProcessingResults import resultsList
+
+    def listed(path):
+        resultsList.addResult(None, "Report", None, str(path))
+        return resultsList.getResults()[-1].name
+
+    source = planted()[0]
+    source.setName("Bob & <Jo>")
+    cluster("kmeans", source, ABC, 3, OUTPUT_REPORT=tmp_path / "ours.html")
+    (tmp_path / "other.html").write_text("<title>Another tool</title>")
+    assert listed(tmp_path / "ours.html") == "Bob & &lt;Jo>, k-means, 3 clusters"
+    assert listed(tmp_path / "other.html") == listed(tmp_path / "gone.html") == "Report"
+    desktop.plugin.unload()
+    assert listed(tmp_path / "ours.html") == "Report"
 
 
 def test_keyboard_alone(desktop, project):
