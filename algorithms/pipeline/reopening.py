@@ -63,6 +63,7 @@ def reopen_tree(layer: Source, tree_layer: Source | None, reporter: Reporter) ->
     for leaf_field, positions in leaves.items():
         if np.array_equal(np.sort(positions[~np.isnan(positions)]), np.arange(recipe.leaves)):
             try:
+                _check_heights(features, positions, Tree(merges, recipe.leaves))
                 return _attach(features, leaf_field, positions, recipe, merges, reporter)
             except MismatchError as error:
                 problem = str(error)
@@ -72,25 +73,24 @@ def reopen_tree(layer: Source, tree_layer: Source | None, reporter: Reporter) ->
     )
 
 
+def _check_heights(features: Features, positions: Floats, tree: Tree) -> None:
+    """Two runs on the same values may have the same leaves, but hardly the same heights too."""
+    rows = np.flatnonzero(~np.isnan(positions))
+    heights = tree.join_heights()[positions[rows].astype(np.intp)]
+    stored = [read_own_numbers(features, name)[rows] for name in versions(features.fields, "LEX_DIST")]
+    if stored and not any(np.allclose(heights, other, 1e-6, 1e-9, equal_nan=True) for other in stored):
+        raise MismatchError("its heights are not those in LEX_DIST")
+
+
 def _attach(
     features: Features, leaf_field: str, positions: Floats, recipe: Recipe, merges: Floats, reporter: Reporter
 ) -> Reopened:
     rows = np.flatnonzero(~np.isnan(positions))
-
     values, weights = recipe.value_settings(features.fields), None
     if values.weight_field:
         checksum = recipe.settings["WEIGHT_FIELD"]["checksum"]
         weights = _read_as_saved(features, values.weight_field, values, checksum, positions, reporter, True).values
 
-    def tree_over(leaves: Ints) -> Tree:
-        nodes = np.concatenate([np.argsort(positions[leaves]), len(leaves) + np.arange(len(merges))])
-        matrix = np.hstack([nodes[merges[:, :2].astype(np.intp)], merges[:, 2:]])
-        return Tree(matrix, len(leaves), None if weights is None else relative(weights[leaves]))
-
-    heights = tree_over(rows).join_heights()
-    stored = [read_own_numbers(features, name)[rows] for name in versions(features.fields, "LEX_DIST")]
-    if stored and not any(np.allclose(heights, other, 1e-6, 1e-9, equal_nan=True) for other in stored):
-        raise MismatchError("its heights are not those in LEX_DIST")
     variables = [
         _read_as_saved(features, name, values, field["checksum"], positions, reporter)
         for name, field in zip(values.field_weights, recipe.fields)
@@ -109,9 +109,12 @@ def _attach(
     study = prepare_study(places, table, values, reporter, neighbours)
     if len(study) < len(rows):
         raise MismatchError("some of its values have been removed since it was made")
-    tree = tree_over(study.table.rows)
+    leaves = study.table.rows
+    nodes = np.concatenate([np.argsort(positions[leaves]), len(leaves) + np.arange(len(merges))])
+    matrix = np.hstack([nodes[merges[:, :2].astype(np.intp)], merges[:, 2:]])
+    tree = Tree(matrix, len(leaves), None if weights is None else relative(weights[leaves]))
     study = _link_again(study, tree, neighbours) if neighbours else study
-    return Reopened(study, tree, recipe.linkage, leaf_field, positions[study.table.rows].astype(np.intp))
+    return Reopened(study, tree, recipe.linkage, leaf_field, positions[leaves].astype(np.intp))
 
 
 def _read_as_saved(

@@ -87,7 +87,7 @@ def _saved_cut(result: Clustering, tree: Tree) -> SavedCut:
 def read_own_tree(features: Features) -> OwnTree:
     """The tree of the latest run that wrote to this layer."""
     leaf_field, step_field, height_field, info_field = _latest_fields(features)
-    positions = read_own_numbers(features, leaf_field) - 1
+    positions = _counting_numbers(features, leaf_field) - 1
     rows = np.argsort(positions)[: np.count_nonzero(~np.isnan(positions))]
     if not len(rows) or not np.array_equal(positions[rows], np.arange(len(rows))):
         raise MismatchError(f"features are missing or repeated, or {leaf_field} has been edited")
@@ -103,7 +103,7 @@ def read_own_tree(features: Features) -> OwnTree:
         raise MismatchError(f"features are missing, or {INFO} has been edited") from error
     if len(rows) != recipe.leaves:
         raise MismatchError(f"it has {len(rows):,} of the {recipe.leaves:,} features that were clustered")
-    steps, heights = (read_own_numbers(features, name)[rows] for name in (step_field, height_field))
+    steps, heights = _counting_numbers(features, step_field)[rows], read_own_numbers(features, height_field)[rows]
     if _digest(steps) != stored["steps"]:
         raise MismatchError(f"{step_field} no longer fits {leaf_field}")
     right = np.argsort(steps)[: recipe.merges]
@@ -124,6 +124,12 @@ def _latest_fields(features: Features) -> list[str]:
     for absent in (name for name in found if not found[name]):
         raise MismatchError(f"it has no field {absent}")
     return [names[0] for names in found.values()]
+
+
+def _counting_numbers(features: Features, name: str) -> Floats:
+    """Some formats and programs write 0 for NULL."""
+    numbers = read_own_numbers(features, name)
+    return np.where(numbers == 0, np.nan, numbers)
 
 
 def _digest(steps: Floats) -> int:

@@ -169,6 +169,15 @@ def test_an_edited_layer_is_refused(message):
     assert message in refusal("cuttree", layer)
 
 
+def test_zeros_for_nulls_and_changes_to_other_fields_do_no_harm(tmp_path):
+    layer = cluster("spatialhierarchical", untidy(), ABC, 4)
+    layer.startEditing()
+    _set(layer, "LEX_DIST", 99.0)
+    exported = reopen(save(layer, tmp_path / "mapinfo.tab"))
+    assert column(exported, "TREE_LEAF").count(0) == 2
+    assert column(cluster("cuttree", exported, None, 4), "CLUSTER_2") == column(layer, "CLUSTER_ID")
+
+
 def test_a_layer_of_another_method_is_refused():
     assert "holds no tree" in refusal("cuttree", cluster("kmeans", planted()[0], ABC, 4))
 
