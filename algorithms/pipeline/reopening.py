@@ -63,8 +63,7 @@ def reopen_tree(layer: Source, tree_layer: Source | None, reporter: Reporter) ->
     for leaf_field, positions in leaves.items():
         if np.array_equal(np.sort(positions[~np.isnan(positions)]), np.arange(recipe.leaves)):
             try:
-                _check_heights(features, positions, Tree(merges, recipe.leaves))
-                return _attach(features, leaf_field, positions, recipe, merges, reporter)
+                return _with_checked_heights(_attach(features, leaf_field, positions, recipe, merges, reporter))
             except MismatchError as error:
                 problem = str(error)
     raise ClusteringError(
@@ -73,13 +72,13 @@ def reopen_tree(layer: Source, tree_layer: Source | None, reporter: Reporter) ->
     )
 
 
-def _check_heights(features: Features, positions: Floats, tree: Tree) -> None:
+def _with_checked_heights(reopened: Reopened) -> Reopened:
     """Two runs on the same values may have the same leaves, but hardly the same heights too."""
-    rows = np.flatnonzero(~np.isnan(positions))
-    heights = tree.join_heights()[positions[rows].astype(np.intp)]
+    features, rows, heights = reopened.study.features, reopened.study.table.rows, reopened.tree.join_heights()
     stored = [read_own_numbers(features, name)[rows] for name in versions(features.fields, "LEX_DIST")]
     if stored and not any(np.allclose(heights, other, 1e-6, 1e-9, equal_nan=True) for other in stored):
         raise MismatchError("its heights are not those in LEX_DIST")
+    return reopened
 
 
 def _attach(
