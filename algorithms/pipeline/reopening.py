@@ -63,7 +63,7 @@ def reopen_tree(layer: Source, tree_layer: Source | None, reporter: Reporter) ->
     for leaf_field, positions in leaves.items():
         if np.array_equal(np.sort(positions[~np.isnan(positions)]), np.arange(recipe.leaves)):
             try:
-                return _attach(features, leaf_field, positions, recipe, merges, reporter)
+                return _with_checked_heights(_attach(features, leaf_field, positions, recipe, merges, reporter))
             except MismatchError as error:
                 problem = str(error)
     raise ClusteringError(
@@ -72,25 +72,24 @@ def reopen_tree(layer: Source, tree_layer: Source | None, reporter: Reporter) ->
     )
 
 
+def _with_checked_heights(reopened: Reopened) -> Reopened:
+    """Two runs on the same values may have the same leaves, but hardly the same heights too."""
+    features, rows, heights = reopened.study.features, reopened.study.table.rows, reopened.tree.join_heights()
+    stored = [read_own_numbers(features, name)[rows] for name in versions(features.fields, "LEX_DIST")]
+    if stored and not any(np.allclose(heights, other, 1e-6, 1e-9, equal_nan=True) for other in stored):
+        raise MismatchError("its heights are not those in LEX_DIST")
+    return reopened
+
+
 def _attach(
     features: Features, leaf_field: str, positions: Floats, recipe: Recipe, merges: Floats, reporter: Reporter
 ) -> Reopened:
     rows = np.flatnonzero(~np.isnan(positions))
-
     values, weights = recipe.value_settings(features.fields), None
     if values.weight_field:
         checksum = recipe.settings["WEIGHT_FIELD"]["checksum"]
         weights = _read_as_saved(features, values.weight_field, values, checksum, positions, reporter, True).values
 
-    def tree_over(leaves: Ints) -> Tree:
-        nodes = np.concatenate([np.argsort(positions[leaves]), len(leaves) + np.arange(len(merges))])
-        matrix = np.hstack([nodes[merges[:, :2].astype(np.intp)], merges[:, 2:]])
-        return Tree(matrix, len(leaves), None if weights is None else relative(weights[leaves]))
-
-    heights = tree_over(rows).join_heights()
-    stored = [read_own_numbers(features, name)[rows] for name in versions(features.fields, "LEX_DIST")]
-    if stored and not any(np.allclose(heights, other, 1e-6, 1e-9, equal_nan=True) for other in stored):
-        raise MismatchError("its heights are not those in LEX_DIST")
     variables = [
         _read_as_saved(features, name, values, field["checksum"], positions, reporter)
         for name, field in zip(values.field_weights, recipe.fields)
@@ -109,9 +108,12 @@ def _attach(
     study = prepare_study(places, table, values, reporter, neighbours)
     if len(study) < len(rows):
         raise MismatchError("some of its values have been removed since it was made")
-    tree = tree_over(study.table.rows)
+    leaves = study.table.rows
+    nodes = np.concatenate([np.argsort(positions[leaves]), len(leaves) + np.arange(len(merges))])
+    matrix = np.hstack([nodes[merges[:, :2].astype(np.intp)], merges[:, 2:]])
+    tree = Tree(matrix, len(leaves), None if weights is None else relative(weights[leaves]))
     study = _link_again(study, tree, neighbours) if neighbours else study
-    return Reopened(study, tree, recipe.linkage, leaf_field, positions[study.table.rows].astype(np.intp))
+    return Reopened(study, tree, recipe.linkage, leaf_field, positions[leaves].astype(np.intp))
 
 
 def _read_as_saved(
