@@ -106,7 +106,8 @@ def _cycles(successors: Ints, tick: Tick) -> tuple[Ints, Ints]:
     for block in blocks(len(following), 4):
         tick()
         for first in range(block.start, block.stop):
-            if following[edge := first] >= 0:
+            edge = first
+            if following[edge] >= 0:
                 while (successor := following[edge]) >= 0:
                     walk.append(edge)
                     following[edge], edge = -1, successor
