@@ -20,7 +20,7 @@ from qgis.core import (
 )
 
 from ...core.arrays import Floats
-from ...core.geometry.ground import WGS84_RADII, Ground
+from ...core.geometry.ground import WGS84_RADII, Ground, sample_vertices
 from ...core.geometry.shapes import Shapes
 
 LINE_HEADER = struct.Struct("<BII")
@@ -38,7 +38,9 @@ def ground_of(
         return Ground()
     ellipsoid = QgsEllipsoidUtils.ellipsoidParameters(crs.ellipsoidAcronym())
     radii = (ellipsoid.semiMajor, ellipsoid.semiMinor) if ellipsoid.valid else WGS84_RADII
-    on_ellipsoid = partial(Ground, layer_xy=shapes.xy, crs_name=crs.authid() or "a custom one", radii=radii)
+    on_ellipsoid = partial(
+        Ground, sample=sample_vertices(shapes.xy), crs_name=crs.authid() or "a custom one", radii=radii
+    )
     if crs.isGeographic():
         # QGIS reports grads as degrees.
         degrees = 0.9 if re.search(r'UNIT\["grad"', crs.toWkt(), re.IGNORECASE) else 1.0

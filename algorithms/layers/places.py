@@ -28,7 +28,7 @@ class Places:
         """For every feature, whether it has a usable geometry."""
         return self._read[0]
 
-    @cached_property
+    @property
     def shapes(self) -> Shapes:
         """Of the located features."""
         return self._read[1]
@@ -40,6 +40,10 @@ class Places:
     @property
     def has_metres(self) -> bool:
         return is_known(self.features.crs) and self.ground.is_measurable
+
+    def forget_shapes(self) -> None:
+        """Free their memory for a step that needs none of them. They are read again if a later one does."""
+        self.__dict__.pop("_read", None)
 
     def of(self, rows: Ints) -> Shapes:
         """The shapes of some located features."""

@@ -35,6 +35,7 @@ def check_cut(study: Study, cut: CutSettings, output: OutputSettings) -> None:
 
 def grow_tree(study: Study, linkage: str | None, share_of_time: float = 0.4) -> Tree:
     """Merge with a linkage, or split without one."""
+    study.places.forget_shapes()
     if linkage:
         progress = study.reporter.stage("Merging", share_of_time)
         return agglomerate(study.space, linkage, neighbours=study.graph, progress=progress)

@@ -50,6 +50,7 @@ def read_study(
         table = table.without(is_classless, lambda row: f"no class in {class_field}")
     table = with_weights(without_totals(table, features, values.cells, reporter), features, values, reporter)
     study = prepare_study(places, table, values, reporter, neighbours)
+    del table  # the study has its own, sorted
     return linked(study, neighbours) if neighbours else study
 
 

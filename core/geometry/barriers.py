@@ -38,7 +38,7 @@ class BarrierIndex:
         self._shifts = np.array([[[turn * ground.period], [0]] for turn in ((0, -1, 1) if ground.period else (0,))])
         self._rounding = max(barriers.rounding, shapes.rounding)
         anchors = shapes.find_anchors(stage(progress, 0, 0.2))
-        self._chains = SegmentChains(barriers, np.ascontiguousarray(barriers.xy.T))
+        self._chains = SegmentChains(barriers, barriers.xy)
         lows, highs = self._chains.boxes
         self._tree = BoxTree(lows - self._rounding, highs + self._rounding, None, stage(progress, 0.2, 0.4))
         self._points = anchors.T.copy()

@@ -29,6 +29,11 @@ RIM_WIDTH = 0.1
 STRAIGHT_LENGTH = 10_000.0
 
 
+def sample_vertices(xy: Floats) -> Floats:
+    """The four outermost vertices, then some hundreds of the others."""
+    return np.vstack([xy[xy.argmin(axis=0)], xy[xy.argmax(axis=0)], xy[:: 1 + len(xy) // 500]]) if len(xy) else xy
+
+
 @dataclass(frozen=True, eq=False)
 class Ground:
     """`Ground()` measures in layer units."""
@@ -37,7 +42,8 @@ class Ground:
     unit: float = 1.0
     # Gives longitude and latitude in degrees, non-finite where there are none. None: the layer is a plane.
     to_degrees: Callable[[Floats], Floats] | None = None
-    layer_xy: Floats = field(default_factory=lambda: np.empty((0, 2)))
+    # Vertices of the layer, from `sample_vertices`.
+    sample: Floats = field(default_factory=lambda: np.empty((0, 2)))
     crs_name: str = ""
     is_geographic: bool = False
     # The step in x that leads once round the Earth, or 0 if no single step does.
@@ -47,7 +53,7 @@ class Ground:
     @cached_property
     def is_measurable(self) -> bool:
         """Whether the coordinates can be in the layer's CRS. If not, whatever needs metres raises an error."""
-        return self.to_degrees is None or bool(_is_on_earth(self._raw_degrees(self._sample)).all())
+        return self.to_degrees is None or bool(_is_on_earth(self._raw_degrees(self.sample)).all())
 
     def or_plane(self) -> Ground:
         """A ground for work that only compares distances, which the layer's own plane can do if the CRS is wrong."""
@@ -56,7 +62,7 @@ class Ground:
     @cached_property
     def is_flat(self) -> bool:
         """Whether the layer's own plane is true to scale, both on the spot and between its far ends."""
-        sample = self._sample
+        sample = self.sample
         if self.to_degrees is None or not len(sample):
             return True
         places = self._in_space(sample)
@@ -113,14 +119,6 @@ class Ground:
             frames[:, block] = a, b, np.sqrt(np.maximum((along_y**2).sum(axis=1) - b**2, least**2))
         return frames
 
-    @cached_property
-    def _sample(self) -> Floats:
-        """The layer's four outermost vertices, then some hundreds of the others."""
-        xy = self.layer_xy
-        if not len(xy):
-            return xy
-        return np.vstack([xy[xy.argmin(axis=0)], xy[xy.argmax(axis=0)], xy[:: 1 + len(xy) // 500]])
-
     def _slopes(self, xy: Floats, here: Floats, axis: Floats) -> Floats:
         """The move in space per layer unit along an axis; measured backward where the map ends."""
         steps = np.full((len(xy), 1), PROBE_LENGTH / self.unit)
@@ -136,7 +134,7 @@ class Ground:
         beyond = ~_is_on_earth(degrees)
         if self.to_degrees and beyond.any():
             # Rounding can put a vertex on the rim of a world map just outside it.
-            inward = directions(self._sample.mean(axis=0) - xy[beyond])
+            inward = directions(self.sample.mean(axis=0) - xy[beyond])
             degrees[beyond] = self.to_degrees(xy[beyond] + inward * RIM_WIDTH / self.unit)
         return degrees
 

@@ -47,7 +47,7 @@ class Outlines:
         shapes, self._frames, owners = _wrapped(shapes, frames, ground, self.reach)
 
         progress(0.7)
-        self.chains = SegmentChains(shapes, np.ascontiguousarray(shapes.xy.T))
+        self.chains = SegmentChains(shapes, shapes.xy)
         self._chain_pieces = shapes.ring_pieces[self.chains.rings]
         # How far the reach goes in x and y from each chain.
         self._margins = np.full((2, len(self.chains.firsts)), self.reach)
@@ -106,7 +106,7 @@ class Outlines:
 
     def corners(self, pieces: Ints) -> Floats:
         """The first vertex of each piece."""
-        return self.chains.vertices.take(self.first_vertices[pieces], axis=1)
+        return self.chains.at(self.first_vertices[pieces])
 
     def measured(self, left: Ints, right: Ints) -> tuple[Segments, Segments]:
         """Pairs of segments in coordinates that are true to scale."""

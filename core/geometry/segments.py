@@ -22,7 +22,10 @@ class Segments(NamedTuple):
 
 
 class SegmentChains:
-    """A segment goes by the number of its first vertex. A lone vertex is a segment of no length."""
+    """A segment goes by the number of its first vertex. A lone vertex is a segment of no length.
+
+    `vertices` are n x d, unlike all else here, so that those of the shapes need no copy.
+    """
 
     def __init__(self, shapes: Shapes, vertices: Floats) -> None:
         self.vertices = vertices
@@ -33,9 +36,11 @@ class SegmentChains:
         self.lasts = np.minimum(self.firsts + CHAIN_LENGTH, ring_lasts[self.rings])
         self.features = shapes.ring_features[self.rings]
         self._has_next = shapes.has_next
-        ends = vertices.take(self.lasts, axis=1)
+        ends = self.at(self.lasts)
         # Low and high x d x chains.
-        self.boxes = np.array([f(f.reduceat(vertices, self.firsts, axis=1), ends) for f in (np.minimum, np.maximum)])
+        self.boxes = np.array(
+            [f(f.reduceat(vertices, self.firsts).T, ends) for f in (np.minimum, np.maximum)], order="C"
+        )
 
     def members(self, chains: Ints) -> tuple[Ints, Ints]:
         """The segments of the given chains: the position of each one's chain in `chains`, and its number."""
@@ -56,8 +61,11 @@ class SegmentChains:
         close = _meeting(boxes.take(kept[rows], axis=2), self._boxes(others))
         return pairs[kept[rows[close]]], ones[kept[rows[close]]], others[close]
 
+    def at(self, numbers: Ints) -> Floats:
+        return np.ascontiguousarray(self.vertices.take(numbers, axis=0).T)
+
     def ends(self, numbers: Ints) -> tuple[Floats, Floats]:
-        return self.vertices.take(numbers, axis=1), self.vertices.take(numbers + self._has_next[numbers], axis=1)
+        return self.at(numbers), self.at(numbers + self._has_next[numbers])
 
     def _boxes(self, numbers: Ints) -> Floats:
         starts, ends = self.ends(numbers)

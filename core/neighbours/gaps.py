@@ -68,12 +68,11 @@ class GapSearch(PartLimits):
         return is_near
 
     def _try_first_vertices(self, left: Ints, right: Ints) -> None:
-        vertices, firsts = self.chains.vertices, self.chains.firsts
-        steps = vertices.take(firsts[left], axis=1) - vertices.take(firsts[right], axis=1)
+        steps = self.chains.at(self.chains.firsts[left]) - self.chains.at(self.chains.firsts[right])
         self._offer(left, right, np.sqrt(dot(steps, steps)))
 
     def _try_segments(self, left: Ints, right: Ints) -> None:
-        margins = np.tile(self.of_pairs(left, right), (len(self.chains.vertices), 1))
+        margins = np.tile(self.of_pairs(left, right), (self.chains.vertices.shape[1], 1))
         rows, ones, others = self.chains.close_segments(left, right, margins)
         gaps, _, _ = closest_approach(self.chains.segments(ones), self.chains.segments(others))
         self._offer(left[rows], right[rows], gaps)

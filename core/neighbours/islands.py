@@ -62,7 +62,7 @@ def _chains_on_ground(shapes: Shapes, ground: Ground, progress: Progress) -> Seg
         shapes = shapes.densified(STRAIGHT_LENGTH / ground.unit)
     places = ground.places(shapes.xy, progress)
     # The last digits of a sine differ between versions of numpy. To the millimetre, they break no tie.
-    return SegmentChains(shapes, np.ascontiguousarray((places if ground.is_flat else places.round(3)).T))
+    return SegmentChains(shapes, places if ground.is_flat else places.round(3))
 
 
 def _join(chains: SegmentChains, districts: Ints, labels: Ints, detours: Detours | None, progress: Progress) -> Ints:
