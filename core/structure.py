@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .arrays import Ints
+from .arrays import Floats, Ints
 from .distances import Space
 from .partitioning.kmeans import kmeans
 from .progress import silent
@@ -20,7 +20,7 @@ from .selection import MOST_CHOSEN, TRIAL_ROWS, fit_kmeans
 
 REFERENCES = 5
 REFERENCE_SIZE = 400
-# Of the odds, explained to unexplained. One shuffle differs from the next by less.
+# Of the odds, explained to unexplained.
 ABOVE_SHUFFLED = 1.15
 
 
@@ -49,7 +49,14 @@ def assess(space: Space, labels: Ints) -> Structure:
         slices = kmeans(cloud, count, starts=2).labels if spreads[0] else labels[: len(cloud)] * 0
         scores.append(silhouette(replace(space, points=cloud, weights=None), slices))
     points = space.points[sample_of(space, TRIAL_ROWS)]
-    shuffled = np.column_stack([generator.permutation(column) for column in points.T])
-    real, by_chance = (explained(each, fit_kmeans(Space(each), count, silent)) for each in (points, shuffled))
+
+    def fit(rows: Floats) -> float:
+        return explained(rows, fit_kmeans(Space(rows), count, silent))
+
+    shuffles = range(min(TRIAL_ROWS // len(points), REFERENCES))  # few rows vary more from one shuffle to the next
+    real, by_chance = (
+        fit(points),
+        max(fit(np.column_stack(list(map(generator.permutation, points.T)))) for _ in shuffles),
+    )
     go_together = points.shape[1] == 1 or real * (1 - by_chance) >= ABOVE_SHUFFLED * by_chance * (1 - real)
     return Structure(silhouette(space, labels), max(scores), go_together)

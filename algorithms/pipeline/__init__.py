@@ -6,6 +6,7 @@ from .changes import publish_classes, read_earlier
 from .classifying import classify, read_for_model
 from .comparing import compare_fields
 from .counting import check_count, chosen_count
+from .given_names import with_names
 from .grouping import existing_groups, publish_groups
 from .hierarchies import check_cut, cut_tree, grow_tree
 from .link_layers import write_gal_file, write_links, write_parts
@@ -26,5 +27,5 @@ __all__ = [
     "publish_classes", "publish_groups", "publish_smoothing", "publish_som", "publish_stability",
     "publish_territories", "read_centres", "read_classes", "read_earlier", "read_features", "read_for_model",
     "read_places_study", "read_sizes", "read_study", "reopen_tree", "search_regions", "style_in_place", "try_variants",
-    "write_gal_file", "write_links", "write_parts",
+    "with_names", "write_gal_file", "write_links", "write_parts",
 ]  # fmt: skip

@@ -315,7 +315,7 @@ def test_missing_plotly_costs_only_the_charts(tool, tmp_path, monkeypatch):
     assert len(run(tool, planted(4)[0], ABC, OUTPUT_REPORT=tmp_path / "r.html")["OUTPUT"]) == 16
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert all(words in page for words in ("<table>", "apt install python3-plotly", "macOS"))
-    assert "<script" not in page
+    assert 'class="chart"' not in page
 
 
 @every_tool

@@ -37,7 +37,7 @@ def test_both_styles_hold(kind, suffix, tmp_path):
     files = {name: tmp_path / f"{name}.{suffix}" if suffix else "memory:" for name in names}
     result = run("spatialhierarchical", make_layer(SHAPES[kind], v=[1, 2, 5, 20, 22, None]), ["v"], CLUSTERS=2, **files)
     clusters, distance = (reopen(result[name]) if suffix else result[name] for name in names)
-    assert legend(clusters) == [f"1 (3 {kind}s)", f"2 (2 {kind}s)", f"Left out (1 {kind})"]
+    assert legend(clusters) == [f"1: low v (3 {kind}s)", f"2: high v (2 {kind}s)", f"Left out (1 {kind})"]
     assert groups(drawn_colours(clusters)) == [0, 0, 0, 1, 1, 2]
     assert None not in drawn_colours(clusters) + drawn_colours(distance)
     assert set(drawn_colours(clusters)[:5]) <= set(rendered(clusters))
