@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from qgis.core import QgsGeometry, QgsLineString, QgsPoint, QgsPolygon, QgsRectangle, QgsWkbTypes
 from qgis.PyQt.QtGui import QTransform
 from scipy.spatial import Delaunay, Voronoi, cKDTree
 
-from ...core.arrays import Floats, Ints, least_of_each, members
+from ...core.arrays import Floats, Ints, least_of_each, members, offsets
 from ...core.geometry.ground import Ground
 from ...core.geometry.shapes import Shapes
-from ...core.geometry.wkb import POINT
+from ...core.geometry.wkb import POINT, POLYGON
 from ...core.neighbours.graph import links
 from ...core.neighbours.rules import find_neighbours
-from ...core.progress import Progress
-from .dissolve import union
+from ...core.progress import Progress, Tick
+from .dissolve import cancellable, coverage_outlines, union
 from .places import Places
 
 # A gap is bare ground if it is this many times as wide as the sparser features lie apart, and this share of the map.
@@ -50,10 +51,8 @@ def cluster_areas(places: Places, rows: Ints, labels: Ints, count: int) -> Itera
     ground = _covered_ground(sites, places.tick)
     to_layer = QTransform(1 / stretch[0], 0, 0, 1 / stretch[1], *origin.tolist())
     sites, labels = _border_sites(sites, labels, places.tick)
-    cells = Voronoi(np.vstack([sites, 10 * _FRAME]))
-    for group in members(labels, count):
-        polygons = [_polygon(cells.vertices[cells.regions[region]]) for region in set(cells.point_region[group])]
-        area = union(polygons, places.features.tick).intersection(ground) if polygons else QgsGeometry()
+    for area in _joined_cells(sites, labels, count, places.features.tick):
+        area = cancellable(partial(area.intersection, ground), places.features.tick)
         area.transform(to_layer)
         area = area if area.isGeosValid() else area.makeValid()  # rounding can fold a sliver
         area = area if earth is None else area.intersection(earth)
@@ -61,6 +60,24 @@ def cluster_areas(places: Places, rows: Ints, labels: Ints, count: int) -> Itera
         area.convertGeometryCollectionToSubclass(QgsWkbTypes.GeometryType.PolygonGeometry)
         area.convertToMultiType()
         yield None if area.isEmpty() else area
+
+
+def _joined_cells(sites: Floats, labels: Ints, count: int, tick: Tick) -> Iterator[QgsGeometry]:
+    """For each label the union of the Thiessen cells of its sites."""
+    diagram = cancellable(partial(Voronoi, np.vstack([sites, 10 * _FRAME])), tick)
+    # Sites that nearly coincide share a cell.
+    regions, labels = np.unique(np.column_stack([diagram.point_region[: len(sites)], labels]), axis=0).T
+    rings = [diagram.regions[region] for region in regions.tolist()]
+    corners = diagram.vertices[[corner for ring in rings for corner in (*ring, ring[0])]]
+    starts = offsets(np.array([len(ring) + 1 for ring in rings]))
+    cells = Shapes(len(rings), corners, starts, np.arange(len(rings)), np.full(len(rings), POLYGON))
+    outlines = coverage_outlines(cells, labels, tick)
+    for label, group in enumerate(members(labels, count)):
+        if label in outlines:
+            yield outlines[label]
+        else:
+            polygons = [_polygon(diagram.vertices[rings[cell]]) for cell in group.tolist()]
+            yield union(polygons, tick) if polygons else QgsGeometry()
 
 
 def _sites(shapes: Shapes) -> tuple[Floats, Ints]:

@@ -14,6 +14,7 @@ from scipy.spatial import cKDTree
 from ...core.arrays import BLOCK_CELLS, Floats, Ints, batches, members
 from ...core.geometry.boxes import overlapping_groups
 from ...core.geometry.coverage import dissolve_coverage
+from ...core.geometry.shapes import Shapes
 from ...core.progress import Progress, Tick
 from .features import LINES, POINTS, POLYGONS, Features, straightened
 from .places import Places
@@ -39,15 +40,16 @@ def dissolved(places: Places, rows: Ints, labels: Ints, count: int, progress: Pr
     for batch in batches(np.bincount(labels, vertices[rows], count).astype(np.intp), BLOCK_CELLS):
         progress(batch.start / count)
         chosen = np.concatenate(groups[batch])
-        is_coverage = features.kind == POLYGONS and len(chosen)
-        wkbs = dissolve_coverage(places.of(rows[chosen]), labels[chosen], features.tick) if is_coverage else {}
-        outlines = _cancellable(partial(_valid_geometries, wkbs), features.tick)
+        are_polygons = features.kind == POLYGONS and len(chosen)
+        outlines = coverage_outlines(places.of(rows[chosen]), labels[chosen], features.tick) if are_polygons else {}
         for label in range(batch.start, batch.stop):
             yield outlines[label] if label in outlines else _joined(features, rows[groups[label]])
 
 
-def _valid_geometries(wkbs: dict[int, bytes]) -> dict[int, QgsGeometry]:
-    return {label: geometry for label, wkb in wkbs.items() if (geometry := as_geometry(wkb)).isGeosValid()}
+def coverage_outlines(shapes: Shapes, labels: Ints, tick: Tick) -> dict[int, QgsGeometry]:
+    """The union for each label whose polygons meet along identical edges. The others need `union`."""
+    outlines = {label: as_geometry(wkb) for label, wkb in dissolve_coverage(shapes, labels, tick).items()}
+    return cancellable(lambda: {label: each for label, each in outlines.items() if each.isGeosValid()}, tick)
 
 
 def _joined(features: Features, rows: Ints) -> QgsGeometry | None:
@@ -75,7 +77,7 @@ def union(polygons: list[QgsGeometry], tick: Tick) -> QgsGeometry:
         polygons = [polygons[index] for index in cKDTree(_boxes(polygons)[:, :2]).indices.tolist()]
     while len(polygons) > 1:
         polygons = [
-            _cancellable(partial(_union_of_batch, polygons[start : start + BATCH]), tick)
+            cancellable(partial(_union_of_batch, polygons[start : start + BATCH]), tick)
             for start in range(0, len(polygons), BATCH)
         ]
     return QgsGeometry(polygons[0])
@@ -97,8 +99,8 @@ def _union_of_batch(polygons: list[QgsGeometry]) -> QgsGeometry:
     return whole
 
 
-def _cancellable(call: Callable[[], _Result], tick: Tick) -> _Result:
-    """GEOS cannot be interrupted, so it works on a thread of its own, and a cancelled run does not wait for it."""
+def cancellable(call: Callable[[], _Result], tick: Tick) -> _Result:
+    """GEOS and Qhull cannot be interrupted, so they work on a thread that a cancelled run does not wait for."""
     tick()
     pool = ThreadPoolExecutor(1)
     future = pool.submit(call)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from itertools import filterfalse
 from math import nan
 from typing import Any
 
@@ -37,8 +38,9 @@ class CategoriesError(ClusteringError):
     """The field holds categories, not numbers."""
 
 
-def is_missing(text: str, cells: CellSettings) -> bool:
-    return not text.strip() or text.strip().lower() in map(str.lower, cells.no_data)
+def missing_texts(cells: CellSettings) -> set[str]:
+    """What a text means "missing" by, once stripped and in lower case."""
+    return {"", *map(str.lower, cells.no_data)}
 
 
 def read_numbers(
@@ -53,7 +55,7 @@ def read_numbers(
     if str in kinds and kinds <= {str, int, float}:  # a JSON field can mix them
         column = features.column(name)
         numbers = _parse(features, name, column, cells, None if has_no_categories else log)
-        values = np.array([numbers.get(cell, nan) if isinstance(cell, str) else cell for cell in column], float)
+        values = np.array([numbers.get(cell, nan) if type(cell) is str else cell for cell in column], float)
     elif kinds <= {int, float, bool}:
         values = np.ma.filled(features.cells(name).astype(float), nan)
     else:
@@ -82,11 +84,11 @@ def _parse(
 
     Words may show that the field holds categories. Without a `log` to name them in, they are not looked at.
     """
-    distinct = [cell for cell in dict.fromkeys(column) if cell is not None]
-    given = [cell for cell in distinct if isinstance(cell, str) and not is_missing(cell, cells)]
+    distinct, codes = [cell for cell in dict.fromkeys(column) if cell is not None], missing_texts(cells)
+    given = [cell for cell in distinct if isinstance(cell, str) and cell.strip().lower() not in codes]
     texts = list(filter(_DIGIT.search, given))
     features.tick()
-    words = [text for text in given if not _DIGIT.search(text) and not _USUAL_MARK.fullmatch(text)]
+    words = list(filterfalse(_USUAL_MARK.fullmatch, filterfalse(_DIGIT.search, given)))
     if words and log:
         numbers = [str(cell) for cell in distinct if not isinstance(cell, str)] + texts
         if len(words) > MOST_MISSING_MARKS or not _are_measurements(numbers):
@@ -98,7 +100,7 @@ def _parse(
     if not whole:
         stray = texts[max(map(len, readings))]
         raise _unreadable_error(features, name, texts, stray, column.index(stray), marks)
-    for text, one, other in zip(texts, whole[0], whole[-1]):
+    for text, one, other in zip(texts, *whole) if len(whole) > 1 else ():
         if one != other:
             raise ClusteringError(
                 f"The field “{name}” can be read in two ways: “{text.strip()}” is either {one:.15g} or {other:.15g}. "

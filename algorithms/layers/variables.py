@@ -18,7 +18,7 @@ from ..reporter import Reporter
 from ..settings import CellSettings, ValueSettings
 from .columns import as_text
 from .features import Features
-from .numbers import CategoriesError, is_missing, read_numbers
+from .numbers import CategoriesError, missing_texts, read_numbers
 
 # Each category becomes a column of its own.
 MAX_CATEGORIES, MAX_CATEGORY_CELLS = 500, 200_000_000
@@ -108,7 +108,8 @@ def read_measurements(features: Features, name: str, cells: CellSettings, report
 def read_categories(features: Features, name: str, cells: CellSettings | None = None) -> tuple[Ints, list[str]]:
     """Each feature's position in the list of categories, or -1 if it has none; and that list, in natural order."""
     texts = list(map(as_text, features.column(name)))
-    known = [text for text in set(texts) if not is_missing(text, cells or CellSettings())]
+    codes = missing_texts(cells or CellSettings())
+    known = [text for text in set(texts) if text.lower() not in codes]
     categories = sorted(known, key=lambda text: (len(text) if text.isdigit() else 99, text))
     positions = {text: position for position, text in enumerate(categories)}
     return np.array([positions.get(text, -1) for text in texts]), categories

@@ -150,7 +150,7 @@ class Drafts:
         """Copy the drafts into a package, in one transaction that is committed if the block succeeds."""
         package = None
         try:
-            with gdal_failures() as failures:
+            with gdal_failures() as failures, _index_in_transaction():
                 package = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE, ["GPKG", "SQLite"])
                 if package and not package.StartTransaction():
                     failures.clear()  # about other tables
@@ -207,6 +207,16 @@ class Drafts:
         self._server_tables.clear()
 
 
+@contextmanager
+def _index_in_transaction() -> Iterator[None]:
+    """GDAL would build a large table's spatial index in a second database, which an open transaction cannot release."""
+    gdal.SetThreadLocalConfigOption("OGR_GPKG_ALLOW_THREADED_RTREE", "NO")
+    try:
+        yield
+    finally:
+        gdal.SetThreadLocalConfigOption("OGR_GPKG_ALLOW_THREADED_RTREE", None)
+
+
 def _copy_table(draft: Path, package: gdal.Dataset, name: str, tick: Tick) -> None:
     """`gdal.VectorTranslate` would do, but in GDAL 3.6 it commits the transaction that it finds."""
     source = gdal.OpenEx(str(draft), gdal.OF_VECTOR)
@@ -225,10 +235,10 @@ def _copy_table(draft: Path, package: gdal.Dataset, name: str, tick: Tick) -> No
     if table is None:
         raise RuntimeError(remarks[-1])
     table.CreateFields(layer.schema)
+    copy = ogr.Feature(table.GetLayerDefn())
     for row, feature in enumerate(layer):
         if row % PROGRESS_EVERY == 0:
             tick()
-        copy = ogr.Feature(table.GetLayerDefn())
         copy.SetFrom(feature)
         copy.SetFID(feature.GetFID())
         if table.CreateFeature(copy) != ogr.OGRERR_NONE:

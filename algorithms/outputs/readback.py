@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 from decimal import Decimal, InvalidOperation
-from itertools import zip_longest
+from itertools import islice, repeat
 from math import isclose, isfinite
 from pathlib import Path
 
+import numpy as np
 from osgeo import gdal, ogr
 
 from ...core.progress import Progress
 from ..gdal_errors import gdal_failures
+from ..layers.cells import Cells
 from ..layers.records import as_geometry
 from ..sql import quoted_name
 from .content import Content
 from .drafts import FULL_DISK
 
 OTHER_FORMAT = "Choose a GeoPackage, which holds everything. If the format is not the cause, the disk may be full."
+# The share by which a number may differ.
+ROUNDING = 1e-12
+_QUICK_READERS = {"f": ogr.Feature.GetFieldAsDouble, "i": ogr.Feature.GetFieldAsInteger64}
 
 
 def count_problem(path: Path, count: int) -> str:
@@ -47,20 +52,34 @@ def _first_difference(layer: ogr.Layer, content: Content, progress: Progress) ->
     stored = [field.name.lower() for field in layer.schema]
     # Some formats add fields of their own. Others shorten names, but keep the order.
     places = range(len(names)) if len(stored) == len(names) else [_find(stored, name) for name in names]
-    is_spatial = layer.GetGeomType() != ogr.wkbNone
-    for row, (expected, feature) in enumerate(zip_longest(content.rows(progress), layer)):
-        if expected is None or feature is None:
+    is_spatial, stream = layer.GetGeomType() != ogr.wkbNone, iter(layer)
+    for block in content.blocks(progress):
+        features = list(islice(stream, block.stop - block.start))
+        if len(features) < block.stop - block.start:
             return "the file has lost features"
-        wkb, values = expected
-        has_geometry = not as_geometry(wkb).isEmpty()
-        geometry = feature.GetGeometryRef()
-        if is_spatial and has_geometry != (geometry is not None and not geometry.IsEmpty()):
-            return f"the format cannot hold {mention(row)}, which has {'this' if has_geometry else 'no'} geometry"
-        for name, place, value in zip(names, places, values):
-            found = None if place < 0 else feature.GetField(place)
-            if found != value and not _is_same(value, found):
-                return f"the format cannot hold the value of “{name}” in {mention(row)}, {str(value)[:40]!r}"
-    return ""
+        for row, feature in enumerate(features if is_spatial else (), block.start):
+            geometry, has_geometry = feature.GetGeometryRef(), not as_geometry(content.wkbs[row]).isEmpty()
+            if has_geometry != (geometry is not None and not geometry.IsEmpty()):
+                return f"the format cannot hold {mention(row)}, which has {'this' if has_geometry else 'no'} geometry"
+        for name, place, cells in zip(names, places, content.columns):
+            values = cells[block].tolist()
+            for row in _doubtful_rows(cells[block], features, place):
+                value, found = values[row], None if place < 0 else features[row].GetField(place)
+                if found != value and not _is_same(value, found):
+                    where = mention(block.start + row)
+                    return f"the format cannot hold the value of “{name}” in {where}, {str(value)[:40]!r}"
+    return "" if next(stream, None) is None else "the file has lost features"
+
+
+def _doubtful_rows(cells: Cells, features: list[ogr.Feature], place: int) -> list[int]:
+    """The rows with a value that a quick look does not confirm. It cannot tell 0 from NULL."""
+    is_doubtful, kind = ~np.ma.getmaskarray(cells), cells.dtype.kind
+    if place >= 0 and kind in _QUICK_READERS and is_doubtful.any():
+        found = np.array(list(map(_QUICK_READERS[kind], features, repeat(place))), cells.dtype)
+        with np.errstate(all="ignore"):
+            is_same = np.abs(found - cells.data) < ROUNDING * np.abs(found) if kind == "f" else found == cells.data
+        is_doubtful &= ~is_same | (found == 0)
+    return np.flatnonzero(is_doubtful).tolist()
 
 
 def _find(stored: list[str], name: str) -> int:
@@ -72,7 +91,7 @@ def _is_same(value: object, found: object) -> bool:
     text = "" if found is None else str(found)
     try:
         if type(value) is float and isfinite(value):
-            return isclose(value, float(text), rel_tol=1e-12, abs_tol=1e-15)
+            return isclose(value, float(text), rel_tol=ROUNDING, abs_tol=1e-15)
         if type(value) is int:
             return value == Decimal(found if isinstance(found, float) else text)
     except (ValueError, InvalidOperation):

@@ -113,6 +113,15 @@ def test_tables_in_a_file_are_replaced_together_or_not_at_all(kind, tmp_path):
         assert database.execute("select count(*) from mine").fetchone() == (36,)
 
 
+def test_a_table_large_enough_for_gdal_to_index_it_on_a_thread(tmp_path, monkeypatch):
+    monkeypatch.setenv("OGR_GPKG_THREADED_RTREE_AT_FIRST_FEATURE", "YES")
+    path = save(planted(4)[0], tmp_path / "all.gpkg")
+    result = reopen(cluster("kmeans", planted(101)[0], ABC, 2, OUTPUT=table_in(path, "large")))
+    assert len(list(result.getFeatures(result.extent()))) == 101**2
+    with closing(sqlite3.connect(path)) as database:
+        assert database.execute("select count(*) from rtree_large_geom").fetchone() == (101**2,)
+
+
 KILLED = """
 import os, sys
 from spatial_clustering.provider.standalone import qgis_running
