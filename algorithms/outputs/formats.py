@@ -51,9 +51,10 @@ def _wide_enough(field: QgsField, cells: Cells, in_shapefile: bool) -> QgsField:
         digits = max(len(str(values.min())), len(str(values.max())))
         field.setLength(max(digits, min(field.length() or _WIDEST_INTEGER, _WIDEST_INTEGER)))
     elif kinds == {float}:
-        numbers, decimals = np.clip(np.nan_to_num(values), -1e30, 1e30), min(field.precision(), 15)
-        is_too_long = np.abs(numbers).max() >= 10.0 ** (field.length() - field.precision() - 2)
-        if is_too_long or (numbers.round(decimals) != numbers).any():
+        sizes, scale = np.minimum(np.abs(np.nan_to_num(values)), 1e30), 10.0 ** min(field.precision(), 30)
+        is_too_long = sizes.max() >= 10.0 ** min(field.length() - field.precision() - 2, 40)
+        # QGIS rounds in this way, which can change the last digit even of a number that fits.
+        if is_too_long or (np.floor(sizes * scale + 0.5) / scale != sizes).any():
             field.setLength(0)
             field.setPrecision(0)
     return field
