@@ -6,6 +6,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 from osgeo import gdal, ogr, osr
+from osgeo_utils.samples import validate_gpkg
 from qgis.core import (
     Qgis,
     QgsFeature,
@@ -35,13 +36,17 @@ PLAIN = {
 }
 OTHERS = {
     "moment": (ogr.OFTDateTime, ogr.OFSTNone, ["2020-02-29T10:11:12.5Z", None, "2021-01-01T00:00:00"]),
+    "short": (ogr.OFTInteger, ogr.OFSTInt16, [-7, None]),
+    "blob": (ogr.OFTBinary, ogr.OFSTNone, [b"\x00\xff'", None]),
     "single": (ogr.OFTReal, ogr.OFSTFloat32, [0.1, None]),
 }
 if Qgis.QGIS_VERSION_INT >= 34400:  # QGIS 3.22 cannot write such a field
     OTHERS["json"] = (ogr.OFTString, ogr.OFSTJSON, ['{"a": [1, 2]}', None, '{"b": "c"}'])
 SHAPES = {
     "none": (ogr.wkbNone, [None]),
-    "points": (ogr.wkbPoint, ["POINT (1 2)", None, "POINT (3.1 -4.7)"]),
+    "points": (ogr.wkbPoint, ["POINT (1 2)", None, "POINT (3.1 -4.7)", "POINT EMPTY"]),
+    "measured points": (ogr.wkbMultiPointM, ["MULTIPOINT M (1 2 3,4 5 6)", "MULTIPOINT M EMPTY"]),
+    "no places": (ogr.wkbLineString, [None]),
     "high points": (ogr.wkbPoint25D, ["POINT Z (1 2 3)", "POINT Z (4 5 0)"]),
     "measured lines": (ogr.wkbLineStringZM, ["LINESTRING ZM (0 0 1 2,5 5 3 4)", "LINESTRING ZM (1 0 1 2,7 5 3 4)"]),
     "polygons": (ogr.wkbPolygon, [square(0, 0), "POLYGON EMPTY", None, square(100.1, 0)]),
@@ -72,8 +77,10 @@ def make_package(path, shapes="polygons", fields=PLAIN, count=12, key="fid"):
         feature = ogr.Feature(layer.GetLayerDefn())
         feature.SetFID(3 * row + 2 + 2**40 * (row == count - 1))
         for name, (*_, values) in fields.items():
-            if values[row % len(values)] is not None:
-                feature.SetField(name, values[row % len(values)])
+            if isinstance(value := values[row % len(values)], bytes):
+                feature.SetFieldBinaryFromHexString(name, value.hex())
+            elif value is not None:
+                feature.SetField(name, value)
         if wkt := wkts[row % len(wkts)]:
             feature.SetGeometry(ogr.CreateGeometryFromWkt(wkt))
         layer.CreateFeature(feature)
@@ -95,6 +102,12 @@ def shown(layer, names, request=None):
 def query(path, statement):
     with closing(sqlite3.connect(path)) as package, package:
         return package.execute(statement).fetchall()
+
+
+def breaches(path):
+    """What GDAL's validator holds against a GeoPackage. For rule 152 it reads the wrong bit, and fails GDAL's own."""
+    found = validate_gpkg.check(str(path), abort_at_first_error=False, extra_checks=True)
+    return [breach for breach in found if breach[0] != 152]
 
 
 @pytest.fixture
@@ -131,6 +144,19 @@ def test_both_ways_give_the_same_package(shapes, key, used, tmp_path, monkeypatc
         "SELECT * FROM gpkg_geometry_columns",
     ):
         assert query(paths[0], statement) == query(paths[1], statement)
+    assert query(paths[0], "PRAGMA integrity_check") == [("ok",)]
+    if shapes != "none":
+        assert query(paths[0], "SELECT rtreecheck('rtree_it''s_geom')") == [("ok",)]
+        indexed = """SELECT id FROM "rtree_it's_geom" ORDER BY id"""
+        assert query(paths[0], indexed) == query(paths[1], indexed)
+
+
+@pytest.mark.parametrize("shapes", SHAPES)
+def test_the_package_keeps_to_the_standard(shapes, used, tmp_path):
+    source = make_package(tmp_path / "in.gpkg", shapes, {name: PLAIN[name] for name in ("big", "day", "flag")})
+    cluster("kmeans", source, ["v"], 2, OUTPUT=tmp_path / "out.gpkg")
+    assert "write" in used
+    assert not breaches(tmp_path / "out.gpkg")
 
 
 @pytest.mark.parametrize("output", ["memory:", "out.gpkg"])
@@ -158,7 +184,12 @@ def test_other_fields_and_geometries_come_through_too(shapes, other, output, use
         "\"it's \"\"text\"\"\" = CAST(x'41ff42' || printf('%.3000c', 'x') AS TEXT)",
         "day = '2020-02-30'",
         "day = '2020/02/03'",
+        "\"it's \"\"text\"\"\" = CAST(x'410042' AS TEXT)",
+        "\"it's \"\"text\"\"\" = CAST(x'efbbbf41' AS TEXT)",
+        "day = '2020-02-03T10:00:00'",
         "flag = 7",
+        "small = 5000000000",
+        "big = 1e30, real = x'00'",
         "real = 'n/a', small = 1.5, big = '12 apples'",
     ],
 )
@@ -167,6 +198,65 @@ def test_values_that_do_not_fit_their_field_are_read_as_qgis_reads_them(change, 
     query(tmp_path / "in.gpkg", f'UPDATE "the table" SET {change} WHERE fid = 2')
     names = reopen(source).fields().names()
     assert shown(cluster("kmeans", source, ["v"], 2), names) == shown(reopen(source), names)
+
+
+@pytest.mark.parametrize("name", ["V ", "a.b", "OGC_FID", "rowid", "select", "a, b", "x'00'", "Žďár", "geometry", "1"])
+def test_odd_names_of_fields(name, used, tmp_path):
+    source = reopen(make_package(tmp_path / "in.gpkg", fields={name: PLAIN["big"], f"{name}_": PLAIN["day"]}))
+    result, names = cluster("kmeans", source, ["v"], 2, OUTPUT=tmp_path / "out.gpkg"), source.fields().names()
+    assert shown(reopen(result), names) == shown(source, names)
+    assert "write" in used
+
+
+def test_a_field_with_coded_values_gives_its_codes(tmp_path):
+    source = make_package(tmp_path / "in.gpkg")
+    package = gdal.OpenEx(str(tmp_path / "in.gpkg"), gdal.OF_UPDATE)
+    package.AddFieldDomain(ogr.CreateCodedFieldDomain("uses", "", ogr.OFTInteger, 0, {"3": "farm", "7": "wood"}))
+    field = ogr.FieldDefn("use", ogr.OFTInteger)
+    field.SetDomainName("uses")
+    package.GetLayer("the table").CreateField(field)
+    package.ExecuteSQL('UPDATE "the table" SET use = 3 + 2 * (fid % 3) WHERE fid > 2')
+    del package
+    result = cluster("kmeans", source, ["v"], 2, OUTPUT=tmp_path / "out.gpkg")
+    assert column(reopen(result), "use") == column(reopen(source), "use")
+
+
+@pytest.mark.parametrize(
+    "select",
+    [
+        'SELECT fid, geom, v, big FROM "the table" WHERE v > 2 ORDER BY v DESC',
+        'SELECT geom, v, big, v / 2 AS half FROM "the table"',
+        'SELECT a.fid, a.geom, a.v, b.big FROM "the table" a, "the table" b WHERE b.v < 2',
+        'SELECT b.fid, a.geom, a.v FROM "the table" a LEFT JOIN "the table" b ON b.v = a.v + 3',
+    ],
+    ids=["sorted", "no key", "repeated keys", "empty keys"],
+)
+def test_both_ways_read_a_view_alike(select, tmp_path, monkeypatch):
+    make_package(path := tmp_path / "in.gpkg")
+    for statement in (
+        f"CREATE VIEW seen AS {select}",
+        "INSERT INTO gpkg_contents (table_name, data_type, srs_id) VALUES ('seen', 'features', 32633)",
+        "INSERT INTO gpkg_geometry_columns VALUES ('seen', 'geom', 'POLYGON', 32633, 0, 0)",
+    ):
+        query(path, statement)
+    view = reopen(f"{path}|layername=seen")
+    names, bulk = view.fields().names(), cluster("kmeans", view, ["v"], 2)
+    monkeypatch.setattr(features, "read_package", lambda *_: [])
+    assert shown(bulk, names) == shown(cluster("kmeans", view, ["v"], 2), names)
+
+
+def test_saved_edits_that_are_still_in_the_write_ahead_log_count(used, tmp_path):
+    source = make_package(tmp_path / "in.gpkg")
+    layer, writer = reopen(source), gdal.OpenEx(str(tmp_path / "in.gpkg"), gdal.OF_UPDATE)
+    writer.ReleaseResultSet(writer.ExecuteSQL("PRAGMA journal_mode = WAL"))
+    writer.ExecuteSQL('UPDATE "the table" SET v = 100 WHERE fid = 5')
+    assert (tmp_path / "in.gpkg-wal").stat().st_size
+    assert column(cluster("kmeans", layer, ["v"], 2), "v")[:3] == [0, 100, 2]
+    assert used == {"read"}
+    edit(layer)
+    assert layer.commitChanges()
+    names = layer.fields().names()
+    assert shown(cluster("kmeans", layer, ["v"], 2), names) == shown(layer, names)
 
 
 def edit(layer):
@@ -219,6 +309,7 @@ def test_the_index_finds_what_a_search_of_all_finds_also_after_edits(count, used
     source = save(make_layer(points(places), v=random.random(count)), tmp_path / "in.gpkg")
     layer = reopen(cluster("kmeans", source, ["v"], 2, OUTPUT=path))
     assert used == {"read", "write"}
+    assert not breaches(path)
     added = QgsFeature(layer.fields())
     added.setGeometry(QgsGeometry.fromWkt("Point(5000000 5000000)"))
     for _ in range(2):
@@ -230,6 +321,7 @@ def test_the_index_finds_what_a_search_of_all_finds_also_after_edits(count, used
             assert {found.id() for found in layer.getFeatures(box)} == {
                 fid for fid in spots if box.contains(spots[fid])
             }
+        assert layer.dataProvider().changeGeometryValues({max(spots): added.geometry(), min(spots): added.geometry()})
         assert layer.dataProvider().deleteFeatures(list(spots)[::2])
         assert layer.dataProvider().addFeatures([added] * 60)[0]
 

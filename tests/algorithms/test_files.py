@@ -44,8 +44,8 @@ def test_second_run_keeps_earlier_fields_and_styles_the_new_one(tool, suffix, tm
     result = run(tool, first, ABC, CLUSTERS=2, OUTPUT=tmp_path / f"second.{suffix}")
     before, after = reopen(first), reopen(result["OUTPUT"])
     assert result["CLUSTER_FIELD"] == "CLUSTER_2"
-    for name in before.fields().names():  # GDAL may read the last of a shapefile's 16 digits differently
-        assert column(after, name) == pytest.approx(column(before, name), rel=1e-15, abs=0)
+    for name in before.fields().names():
+        assert column(after, name) == column(before, name)
     assert max(map(len, after.fields().names())) <= 10
     assert "CLUSTER_2" in after.renderer().classAttribute()
     assert None not in drawn_colours(after)
