@@ -10,7 +10,7 @@ from qgis.core import QgsGeometry, QgsLineString, QgsPoint, QgsPolygon, QgsRecta
 from qgis.PyQt.QtGui import QTransform
 from scipy.spatial import Delaunay, Voronoi, cKDTree
 
-from ...core.arrays import Floats, Ints, least_of_each, members, offsets
+from ...core.arrays import Floats, Ints, least_of_each, members
 from ...core.geometry.ground import Ground
 from ...core.geometry.shapes import Shapes
 from ...core.geometry.wkb import POINT, POLYGON
@@ -26,7 +26,8 @@ GAP_SPACINGS, GAP_SHARE = 4, 0.04
 BARE_SPACINGS = 30
 # Points that stand for the lines, in all.
 LINE_SITES = 200_000
-_FRAME = np.array([[-1.0, -1.1], [1.2, -1.0], [1.0, 1.3], [-1.1, 1.0]])
+# Four points far outside the map, which close the outer cells.
+_FRAME = 10 * np.array([[-1.0, -1.1], [1.2, -1.0], [1.0, 1.3], [-1.1, 1.0]])
 
 
 def cluster_areas(places: Places, rows: Ints, labels: Ints, count: int) -> Iterator[QgsGeometry | None]:
@@ -64,13 +65,12 @@ def cluster_areas(places: Places, rows: Ints, labels: Ints, count: int) -> Itera
 
 def _joined_cells(sites: Floats, labels: Ints, count: int, tick: Tick) -> Iterator[QgsGeometry]:
     """For each label the union of the Thiessen cells of its sites."""
-    diagram = cancellable(partial(Voronoi, np.vstack([sites, 10 * _FRAME])), tick)
+    diagram = cancellable(partial(Voronoi, np.vstack([sites, _FRAME])), tick)
     # Sites that nearly coincide share a cell.
     regions, labels = np.unique(np.column_stack([diagram.point_region[: len(sites)], labels]), axis=0).T
     rings = [diagram.regions[region] for region in regions.tolist()]
     corners = diagram.vertices[[corner for ring in rings for corner in (*ring, ring[0])]]
-    starts = offsets(np.array([len(ring) + 1 for ring in rings]))
-    cells = Shapes(len(rings), corners, starts, np.arange(len(rings)), np.full(len(rings), POLYGON))
+    cells = Shapes.simple(corners, POLYGON, np.array([len(ring) + 1 for ring in rings]))
     outlines = coverage_outlines(cells, labels, tick)
     for label, group in enumerate(members(labels, count)):
         if label in outlines:
@@ -124,9 +124,7 @@ def _wrapped(area: QgsGeometry, seam: float, period: float) -> QgsGeometry:
 
 def _border_sites(sites: Floats, labels: Ints, progress: Progress) -> tuple[Floats, Ints]:
     """The sites beside another cluster, or on the rim. The others change no border between clusters."""
-    every = np.vstack([sites, 10 * _FRAME])
-    numbers = np.arange(len(every) + 1)
-    points = Shapes(len(every), every, numbers, numbers[:-1], np.full(len(every), POINT))
+    points = Shapes.simple(np.vstack([sites, _FRAME]), POINT)
     ends = np.array(links(find_neighbours(points, Ground(), "thiessen", progress=progress)))
     framed = np.append(labels, np.full(len(_FRAME), -1))
     kept = np.unique(ends[:, framed[ends[0]] != framed[ends[1]]])[: -len(_FRAME)]
@@ -142,13 +140,13 @@ def _covered_ground(sites: Floats, progress: Progress) -> QgsGeometry:
     # One site in each small square will do, since the margin covers the others.
     sites = sites[np.unique(np.floor(sites / (0.6 * margin)), axis=0, return_index=True)[1]]
     progress(0.0)
-    every = np.vstack([sites, 10 * _FRAME])
+    every = np.vstack([sites, _FRAME])
     triangles = Delaunay(every).simplices
     sides = np.sort(np.stack([triangles, np.roll(triangles, 1, axis=1)], axis=-1), axis=-1)
     is_short = np.linalg.norm(every[sides[..., 0]] - every[sides[..., 1]], axis=-1) <= gap
     is_bare = ~is_short.all(axis=1)
     bare = union([_polygon(every[corners]) for corners in triangles[is_bare]], lambda: progress(0.0))
-    pieces = [_polygon(10 * _FRAME).difference(bare)]
+    pieces = [_polygon(_FRAME).difference(bare)]
     loose, times = np.unique(sides[is_bare][is_short[is_bare]], axis=0, return_counts=True)
     pieces += [QgsGeometry(QgsLineString(*every[ends].T.tolist())) for ends in loose[times == 2]]
     lone = np.setdiff1d(np.arange(len(sites)), sides[is_short])

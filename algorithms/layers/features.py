@@ -19,8 +19,7 @@ from ..sources import Source
 from .cells import Cells
 from .columns import as_text
 from .geopackage import read_package
-from .records import PROGRESS_EVERY as PROGRESS_EVERY
-from .records import Records, as_geometry, as_wkb, read_records
+from .records import PROGRESS_EVERY, Records, as_geometry, as_wkb, read_records
 
 POINTS, LINES, POLYGONS, NO_GEOMETRY = "point", "line", "area", "row"
 HEADER_HINT = (

@@ -26,6 +26,13 @@ from .records import PROGRESS_EVERY, Records
 Decoder = Callable[[bytes], Any]
 
 
+def _text(stored: bytes) -> str:
+    text = stored.decode()
+    if "\0" in text or "\ufeff" in text:  # QGIS stops at the one, and may drop the other
+        raise ValueError(text)
+    return text
+
+
 def _date(text: bytes) -> QDate:
     date = QDate(*map(int, text.split(b"-"))) if text.count(b"-") == 2 else QDate()
     if not date.isValid() or len(text) != len("2020-12-31"):
@@ -36,7 +43,7 @@ def _date(text: bytes) -> QDate:
 # By GDAL's type and subtype. All but numbers are fetched as bytes, since GDAL crashes on text that is not UTF-8.
 _DECODERS: dict[tuple[int, int], Decoder | None] = {
     **{(kind, ogr.OFSTNone): None for kind in (ogr.OFTInteger, ogr.OFTInteger64, ogr.OFTReal)},
-    (ogr.OFTString, ogr.OFSTNone): bytes.decode,
+    (ogr.OFTString, ogr.OFSTNone): _text,
     (ogr.OFTDate, ogr.OFSTNone): _date,
     (ogr.OFTInteger, ogr.OFSTBoolean): lambda text: bool((b"0", b"1").index(text)),
 }

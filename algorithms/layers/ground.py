@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-import struct
 from dataclasses import replace
 from functools import partial
 
@@ -22,8 +21,7 @@ from qgis.core import (
 from ...core.arrays import Floats
 from ...core.geometry.ground import WGS84_RADII, Ground, sample_vertices
 from ...core.geometry.shapes import Shapes
-
-LINE_HEADER = struct.Struct("<BII")
+from ...core.geometry.wkb import HEADER, LINE_CODE, POINT
 
 
 def is_known(crs: QgsCoordinateReferenceSystem) -> bool:
@@ -61,24 +59,22 @@ def metres_in(
     xy: Floats, transform: QgsCoordinateTransform, context: QgsCoordinateTransformContext, dimensions: int
 ) -> Floats:
     """The places of these points as another layer had them: on the plane of its CRS, or from the Earth's centre."""
-    moved, numbers = _transform(transform, xy), np.arange(len(xy) + 1)
-    ground = ground_of(
-        transform.destinationCrs(), context, Shapes(len(xy), moved, numbers, numbers[:-1], 0 * numbers[1:])
-    )
+    moved = _transform(transform, xy)
+    ground = ground_of(transform.destinationCrs(), context, Shapes.simple(moved, POINT))
     return moved * ground.unit if dimensions == 2 else replace(ground, is_geographic=True).places(moved)
 
 
 def _transform(transform: QgsCoordinateTransform, xy: Floats) -> Floats:
     """All points in one call, as the vertices of a line. NaN for the points that fail."""
     line = QgsGeometry()
-    line.fromWkb(LINE_HEADER.pack(1, 2, len(xy)) + xy.astype("<f8").tobytes())
+    line.fromWkb(HEADER.pack(1, LINE_CODE, len(xy)) + xy.astype("<f8").tobytes())
     try:
         line.transform(transform)
     except QgsCsException:
         if len(xy) == 1:
             return np.full((1, 2), np.nan)
         return np.vstack([_transform(transform, half) for half in np.array_split(xy, 2)])
-    return np.frombuffer(bytes(line.asWkb()), "<f8", offset=LINE_HEADER.size).reshape(-1, 2)
+    return np.frombuffer(bytes(line.asWkb()), "<f8", offset=HEADER.size).reshape(-1, 2)
 
 
 def _period(inverse: QgsCoordinateTransform) -> float:

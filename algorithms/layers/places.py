@@ -11,9 +11,10 @@ import numpy as np
 from ...core.arrays import Bools, Floats, Ints, blocks
 from ...core.geometry.ground import Ground
 from ...core.geometry.shapes import Shapes
+from ...core.geometry.wkb import HEADER, LINE_CODE
 from ...core.progress import Progress
 from .features import Features
-from .ground import LINE_HEADER, ground_of, is_known
+from .ground import ground_of, is_known
 
 
 @dataclass
@@ -85,7 +86,7 @@ def beside(places: Floats, references: Floats, period: float) -> Floats:
 
 def segments(starts: Floats, ends: Floats) -> Iterator[bytes]:
     """The WKB of straight lines between two sets of points; empty where a point is NaN."""
-    header = LINE_HEADER.pack(1, 2, 2)
+    header = HEADER.pack(1, LINE_CODE, 2)
     for block in blocks(len(starts), 4):
         corners = np.hstack([starts[block], ends[block]]).astype("<f8", order="C")
         for line, is_lost in zip(corners.view("V32").ravel().tolist(), np.isnan(corners).any(axis=1).tolist()):

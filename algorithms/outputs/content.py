@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from itertools import repeat
 from typing import Any
 
+import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsFields
 
-from ...core.arrays import blocks
+from ...core.arrays import batches
+from ...core.geometry.shapes import BATCH_BYTES
 from ...core.progress import Progress
 from ..layers.cells import Cells
 from ..layers.features import Features
@@ -32,7 +34,9 @@ class Content:
         return self.source.mention(row) if self.source else f"row {row + 1}"
 
     def blocks(self, progress: Progress) -> Iterator[slice]:
-        for block in blocks(len(self), 1, PROGRESS_EVERY):
+        """The more detailed the geometries, the fewer to a block."""
+        sizes = np.fromiter(map(len, self.wkbs), np.intp, len(self))
+        for block in batches(np.maximum(sizes, BATCH_BYTES // PROGRESS_EVERY), BATCH_BYTES):
             progress(block.start / len(self))
             yield block
 

@@ -23,7 +23,6 @@ from qgis.core import QgsDataSourceUri
 
 from ...core.progress import Tick
 from ..gdal_errors import gdal_failures
-from ..layers.records import PROGRESS_EVERY
 from ..sql import quoted_name
 from .destinations import Destination, dataset_files
 from .servers import SERVER_ERRORS, connect
@@ -237,8 +236,7 @@ def _copy_table(draft: Path, package: gdal.Dataset, name: str, tick: Tick) -> No
     table.CreateFields(layer.schema)
     copy = ogr.Feature(table.GetLayerDefn())
     for row, feature in enumerate(layer):
-        if row % PROGRESS_EVERY == 0:
-            tick()
+        tick()
         copy.SetFrom(feature)
         copy.SetFID(feature.GetFID())
         if table.CreateFeature(copy) != ogr.OGRERR_NONE:

@@ -10,6 +10,7 @@ from qgis.core import QgsDataSourceUri, QgsField, QgsFields, QgsVectorLayer
 from ..layers.cells import Cells, value_types
 from ..layers.columns import Column, free_names
 from ..layers.features import Features
+from .content import Content
 from .destinations import Destination
 
 # Formats with a key column of their own, and what they call it and the geometry.
@@ -69,16 +70,17 @@ def set_aliases(layer: QgsVectorLayer, written: QgsFields) -> None:
             layer.setFieldAlias(index if is_in_order else layer.fields().indexOf(field.name()), field.alias())
 
 
-def layer_options(destination: Destination, suffix: str, fields: QgsFields, source: Features | None) -> list[str]:
+def layer_options(destination: Destination, suffix: str, content: Content) -> list[str]:
     """GDAL's options for a file that ends in `suffix`."""
     options = list(_FAITHFUL_OPTIONS.get(suffix, ()))
     if suffix not in _OWN_COLUMNS:
         return options
     key, geometry = _OWN_COLUMNS[suffix]
     geometry = QgsDataSourceUri(destination.uri).geometryColumn() or geometry
-    free_key, free_geometry = free_names([key, geometry], fields.names())
+    names = content.fields.names()
+    free_key, free_geometry = free_names([key, geometry], names)
     options.append(f"GEOMETRY_NAME={free_geometry}")
-    if free_key != key and not (source and source.fields.lookupField(key) >= 0 and _can_be_key(source.cells(key))):
+    if not all(_can_be_key(cells) for name, cells in zip(names, content.columns) if name.lower() == key):
         options.append(f"FID={free_key}")
     return options
 
@@ -86,4 +88,4 @@ def layer_options(destination: Destination, suffix: str, fields: QgsFields, sour
 def _can_be_key(cells: Cells) -> bool:
     """Rows are stored in the order of their key, so it must rise to keep the order of the input."""
     keys = cells.compressed()
-    return keys.dtype.kind == "i" and len(keys) == len(cells) and keys[0] >= 0 and bool((keys[:-1] < keys[1:]).all())
+    return keys.dtype.kind == "i" and len(keys) == len(cells) and bool(np.all(keys > np.append(-1, keys[:-1])))

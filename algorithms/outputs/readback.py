@@ -68,7 +68,7 @@ def _first_difference(layer: ogr.Layer, content: Content, progress: Progress) ->
                 if found != value and not _is_same(value, found):
                     where = mention(block.start + row)
                     return f"the format cannot hold the value of “{name}” in {where}, {str(value)[:40]!r}"
-    return "" if next(stream, None) is None else "the file has lost features"
+    return "" if next(stream, None) is None else "the file has too many features"
 
 
 def _doubtful_rows(cells: Cells, features: list[ogr.Feature], place: int) -> list[int]:

@@ -81,7 +81,7 @@ def write_file(
     options.driverName = QgsVectorFileWriter.driverForExtension(extension)
     options.fileEncoding = destination.options.get("fileEncoding") or "UTF-8"
     options.datasourceOptions = QgsVectorFileWriter.defaultDatasetOptions(options.driverName)
-    options.layerOptions = layer_options(destination, f".{extension}", content.fields, content.source)
+    options.layerOptions = layer_options(destination, f".{extension}", content)
     options.layerOptions = options.layerOptions or QgsVectorFileWriter.defaultLayerOptions(options.driverName)
     is_inserted = (destination.extension == "gpkg" or bool(destination.table)) and can_insert(content)
     writing, checking = (

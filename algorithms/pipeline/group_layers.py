@@ -18,6 +18,7 @@ from ..layers.areas import cluster_areas
 from ..layers.columns import Column, label_column, spread
 from ..layers.dissolve import dissolved, dissolved_type
 from ..layers.features import POLYGONS
+from ..layers.records import as_wkb
 from ..outputs.outputs import Outputs
 from ..results.clustering import Clustering
 from ..results.study import Study
@@ -86,7 +87,7 @@ def _typical(variable: Variable, labels: Ints, count: int, weights: Floats | Non
 def _shape_columns(polygons: list[QgsGeometry | None], study: Study) -> list[Column]:
     places = study.places
     present = {row: polygon for row, polygon in enumerate(polygons) if polygon and not polygon.isEmpty()}
-    shapes = Shapes.from_wkb([polygon.asWkb().data() for polygon in present.values()], places.tick)
+    shapes = Shapes.from_wkb(list(map(as_wkb, present.values())), places.tick)
     ground = places.ground.or_plane()
     try:
         area, perimeter = areas(shapes, ground, places.tick), perimeters(shapes, ground, places.tick)

@@ -13,20 +13,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
-from struct import Struct
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, blocks, group_starts, offsets
+from ..arrays import Bools, Floats, Ints, blocks, group_starts
 from ..components import components
 from ..duplicates import row_hashes
 from ..progress import Tick
 from .measures import signed_areas
 from .shapes import Shapes
-from .wkb import POLYGON
-
-_HEADER, _COUNT = Struct("<BII"), Struct("<I")
-_POLYGON_CODE, _MULTIPOLYGON_CODE = 3, 6
+from .wkb import COUNT, HEADER, MULTIPOLYGON_CODE, POLYGON, POLYGON_CODE
 
 
 def dissolve_coverage(shapes: Shapes, labels: Ints, tick: Tick) -> dict[int, bytes]:
@@ -42,9 +38,8 @@ def dissolve_coverage(shapes: Shapes, labels: Ints, tick: Tick) -> dict[int, byt
     tick()
     corners, next_corners = shapes.xy[tails[is_kept]], shapes.xy[heads[is_kept]]
     edges, sizes = _cycles(_successors(corners, next_corners, polygons, tick), tick)
-    starts = offsets(sizes)
-    firsts = edges[starts[:-1]]
-    outlines = Shapes(len(sizes), corners[edges], starts, np.arange(len(sizes)), np.full(len(sizes), POLYGON))
+    outlines = Shapes.simple(corners[edges], POLYGON, sizes)
+    firsts = edges[outlines.ring_starts[:-1]]
     return dict(_multipolygons(outlines, polygons[firsts], ring_labels[rings[is_kept][firsts]], tick))
 
 
@@ -127,9 +122,9 @@ def _multipolygons(rings: Shapes, polygons: Ints, labels: Ints, tick: Tick) -> I
     data, places = rings.xy.astype("<f8").tobytes(), (rings.ring_starts[order], rings.ring_starts[order + 1])
     for label, own in groupby(zip(*(column.tolist() for column in (labels, ring_counts, *places))), itemgetter(0)):
         tick()
-        chunks = [_HEADER.pack(1, _MULTIPOLYGON_CODE, polygon_counts[label])]
+        chunks = [HEADER.pack(1, MULTIPOLYGON_CODE, polygon_counts[label])]
         for _, count, start, stop in own:
-            header = _HEADER.pack(1, _POLYGON_CODE, count) if count else b""
-            chunks += (header, _COUNT.pack(stop - start), data[16 * start : 16 * stop])
+            header = HEADER.pack(1, POLYGON_CODE, count) if count else b""
+            chunks += (header, COUNT.pack(stop - start), data[16 * start : 16 * stop])
         if label not in flawed:
             yield label, b"".join(chunks)

@@ -51,9 +51,7 @@ def polsby_popper(area: Floats, perimeter: Floats) -> Floats:
 
 def edge_lengths(edges: Floats, ground: Ground, progress: Progress) -> Floats:
     """The metres along edges (n x 4: x and y of the start, then of the end)."""
-    rows = np.arange(len(edges) + 1)
-    lines = Shapes(len(edges), edges.reshape(-1, 2), 2 * rows, rows[:-1], np.full(len(edges), LINE))
-    return _ring_lengths(lines, ground, progress)
+    return _ring_lengths(Shapes.simple(edges.reshape(-1, 2), LINE, 2), ground, progress)
 
 
 def diagonals(shapes: Shapes, ground: Ground, progress: Progress | None = None) -> Floats:

@@ -41,6 +41,13 @@ class Shapes:
         rings = Rings(*map(np.concatenate, zip(*parts)))
         return cls(len(blobs), rings.xy, offsets(rings.sizes), rings.features, rings.kinds)
 
+    @classmethod
+    def simple(cls, xy: Floats, kind: int, sizes: Ints | int = 1) -> Shapes:
+        """Features of one ring each, with so many vertices."""
+        starts = np.arange(0, len(xy) + 1, sizes) if isinstance(sizes, int) else offsets(sizes)
+        count = len(starts) - 1
+        return cls(count, xy, starts, np.arange(count), np.full(count, kind))
+
     def __len__(self) -> int:
         return self.count
 

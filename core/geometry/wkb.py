@@ -21,7 +21,10 @@ POINT, LINE, POLYGON, HOLE, COLLECTION = range(5)
 # 15 to 17 are polyhedral surfaces, TINs and triangles; 11 and 12 may hold straight members only.
 KINDS = {1: POINT, 2: LINE, 3: POLYGON, 17: POLYGON, **dict.fromkeys((4, 5, 6, 7, 11, 12, 15, 16), COLLECTION)}
 Z_FLAG, M_FLAG = 0x80000000, 0x40000000
-_read_count = Struct("<I").unpack_from
+LINE_CODE, POLYGON_CODE, MULTIPOLYGON_CODE = 2, 3, 6
+# A header has the byte order (1 is little-endian), the code of the type, and a count of vertices, rings or members.
+HEADER, COUNT = Struct("<BII"), Struct("<I")
+_read_count = COUNT.unpack_from
 
 
 class Rings(NamedTuple):

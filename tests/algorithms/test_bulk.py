@@ -184,8 +184,8 @@ def test_other_fields_and_geometries_come_through_too(shapes, other, output, use
         "\"it's \"\"text\"\"\" = CAST(x'41ff42' || printf('%.3000c', 'x') AS TEXT)",
         "day = '2020-02-30'",
         "day = '2020/02/03'",
-        "\"it's \"\"text\"\"\" = CAST(x'410042' AS TEXT)",
-        "\"it's \"\"text\"\"\" = CAST(x'efbbbf41' AS TEXT)",
+        '"it\'s ""text""" = CAST(x\'410042\' AS TEXT)',
+        '"it\'s ""text""" = CAST(x\'efbbbf41\' AS TEXT)',
         "day = '2020-02-03T10:00:00'",
         "flag = 7",
         "small = 5000000000",
@@ -206,6 +206,16 @@ def test_odd_names_of_fields(name, used, tmp_path):
     result, names = cluster("kmeans", source, ["v"], 2, OUTPUT=tmp_path / "out.gpkg"), source.fields().names()
     assert shown(reopen(result), names) == shown(source, names)
     assert "write" in used
+
+
+@pytest.mark.parametrize(
+    "keys", [[0, 5, 9], [-1, 2, 3], [3, 2, 1], [1, 1, 2], [1, None, 3], [1.5, 2.0, 3.0], list("abc")]
+)
+def test_a_field_called_fid_keeps_its_values_and_their_order(keys, tmp_path):
+    layer = make_layer(points([(0, 0), (10, 0), (20, 0)]), FID=keys, fid=[1, 2, 3], v=[1, 2, 9])
+    result = reopen(cluster("kmeans", layer, ["v"], 2, OUTPUT=tmp_path / "out.gpkg"))
+    assert (column(result, "FID"), column(result, "v")) == (keys, [1, 2, 9])
+    assert [found["v"] for found in result.getFeatures(QgsRectangle(9, -1, 11, 1))] == [2]
 
 
 def test_a_field_with_coded_values_gives_its_codes(tmp_path):
