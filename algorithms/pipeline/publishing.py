@@ -118,8 +118,7 @@ def _columns(result: Clustering, settings: OutputSettings, own_columns: Sequence
     ]
     if tree is not None:
         leaves = Column("TREE_LEAF", int, tree.starts[: len(study)] + 1)
-        study.reporter.check_cancelled()
-        columns += [Column("TREE_CODE", str, tree.codes[: len(study)]), leaves]
+        columns += [Column("TREE_CODE", str, tree.codes_of(np.arange(len(study)), study.features.tick)), leaves]
     if result.medoids is not None:
         columns.append(Column("IS_MEDOID", int, np.bincount(result.medoids, minlength=len(study))))
     columns += own_columns

@@ -39,7 +39,7 @@ def write_tree(study: Study, tree: Tree, linkage: str | None, outputs: Outputs) 
     pieces = Recipe.of(study, tree, linkage).pieces()
     columns = [
         *(Column(name, float if name == "HEIGHT" else int, values) for name, values in zip(MERGE_FIELDS, numbers)),
-        Column("TREE_CODE", str, tree.codes[leaves:]),
+        Column("TREE_CODE", str, tree.codes_of(np.arange(leaves, tree.n_nodes))),
         *(Column(numbered("RECIPE", n), str, [piece, *[None] * (steps - 1)]) for n, piece in enumerate(pieces, 1)),
         *(Column(variable.name, float, mean) for variable, mean in zip(study.table.numeric, means.T)),
     ]

@@ -11,10 +11,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, by_size, tops
+from ..arrays import Bools, Floats, Ints, blocks, by_size, tops
 from ..checks import check_cluster_count
 from ..choices import CODE_STEPS, check_code_depth
 from ..neighbours.graph import check_enough_clusters
+from ..progress import Tick
 from ..sample_weights import or_ones
 from .merges import linkage_matrix
 
@@ -107,13 +108,24 @@ class Tree:
     @cached_property
     def codes(self) -> list[str]:
         """Each node's path from its root: `1.` and then 1 for left or 2 for right, for up to 60 steps."""
-        codes = [""] * self.n_nodes
-        for part, root in enumerate(self.roots.tolist(), 1):
-            codes[root] = f"{part}."
-        downward = zip(range(self.n_nodes - 1, self.n_leaves - 1, -1), *self.children[::-1].T.tolist())
-        for (node, left, right), depth in zip(downward, self._depths[::-1].tolist()):
-            code = codes[node]
-            codes[left], codes[right] = (code + "1", code + "2") if depth < CODE_STEPS else (code, code)
+        return self.codes_of(np.arange(self.n_nodes))
+
+    def codes_of(self, nodes: Ints, tick: Tick = tuple) -> list[str]:
+        """The codes of some nodes only, since they take much memory."""
+        # A path is held as a number: bit i is set if step i goes right.
+        right = self.children[:, 1][self._depths[self.children[:, 1]] <= CODE_STEPS]
+        turns, parts = np.zeros((2, self.n_nodes), np.intp)
+        turns[right], parts[self.roots] = 1 << (self._depths[right] - 1), np.arange(self.n_parts)
+        tick()
+        turns, parts = self._path_sums(turns), self._path_sums(parts) if self.n_parts > 1 else parts
+        prefixes, codes = [f"{part + 1}." for part in range(self.n_parts)], []
+        steps = np.arange(np.clip(self._depths.max(), 1, CODE_STEPS))
+        for block in blocks(len(nodes), len(steps)):
+            tick()
+            some = nodes[block, None]
+            letters = (ord("1") + (turns[some] >> steps & 1)) * (steps < self._depths[some])
+            paths = letters.astype(np.uint32).view(f"U{len(steps)}").ravel().tolist()
+            codes += [prefixes[part] + path for part, path in zip(parts[some].ravel().tolist(), paths)]
         return codes
 
     def cut(self, n_clusters: int) -> Ints:
@@ -159,11 +171,13 @@ class Tree:
 
     @cached_property
     def _earliest(self) -> Ints:
-        earliest = (np.arange(self.n_leaves) if self.ranks is None else self.ranks.argsort().argsort()).tolist()
-        for one, other in zip(*self.merges[:, :2].astype(np.intp).T.tolist()):
+        ranks = np.arange(self.n_leaves) if self.ranks is None else self.ranks.argsort().argsort()
+        # Memory views are as quick as lists here, and a fifth of their size.
+        earliest, (ones, others) = np.resize(ranks, self.n_nodes).data, self.merges[:, :2].astype(np.intp).T
+        for node, one, other in zip(range(self.n_leaves, self.n_nodes), ones.data, others.data):
             left, right = earliest[one], earliest[other]
-            earliest.append(left if left < right else right)
-        return np.array(earliest)
+            earliest[node] = left if left < right else right
+        return np.asarray(earliest)
 
     @cached_property
     def _depths(self) -> Ints:
