@@ -32,7 +32,7 @@ _FRAME = 10 * np.array([[-1.0, -1.1], [1.2, -1.0], [1.0, 1.3], [-1.1, 1.0]])
 
 def cluster_areas(places: Places, rows: Ints, labels: Ints, count: int) -> Iterator[QgsGeometry | None]:
     """For each of `count` clusters a multipolygon. They do not overlap, and each holds its members."""
-    is_located = places.located[rows]
+    is_located, tick = places.located[rows], places.features.tick
     sites, owners = _sites(places.of(rows[is_located]))
     period = places.ground.period
     sites, seam = _unwrapped(sites, period)
@@ -47,13 +47,18 @@ def cluster_areas(places: Places, rows: Ints, labels: Ints, count: int) -> Itera
     origin = np.median(sites, axis=0)
     stretch = np.array([max(np.cos(np.radians(origin[1])), 0.1) if places.ground.is_geographic else 1.0, 1.0])
     stretch /= np.hypot(*np.ptp(sites, axis=0) * stretch) or 1000 / places.ground.unit
-    sites, spots = np.unique((sites - origin) * stretch, axis=0, return_inverse=True)
-    labels = _commonest(spots.ravel(), labels[is_located][owners], count)
-    ground = _covered_ground(sites, places.tick)
+    tick()
+    distinct, spots = np.unique(_as_complex((sites - origin) * stretch), return_inverse=True)
+    tick()
+    sites, labels = (
+        np.column_stack([distinct.real, distinct.imag]),
+        _commonest(spots, labels[is_located][owners], count),
+    )
+    ground = _covered_ground(sites, tick)
     to_layer = QTransform(1 / stretch[0], 0, 0, 1 / stretch[1], *origin.tolist())
     sites, labels = _border_sites(sites, labels, places.tick)
-    for area in _joined_cells(sites, labels, count, places.features.tick):
-        area = cancellable(partial(area.intersection, ground), places.features.tick)
+    for area in _joined_cells(sites, labels, count, tick):
+        area = cancellable(partial(area.intersection, ground), tick)
         area.transform(to_layer)
         area = area if area.isGeosValid() else area.makeValid()  # rounding can fold a sliver
         area = area if earth is None else area.intersection(earth)
@@ -98,6 +103,11 @@ def _sites(shapes: Shapes) -> tuple[Floats, Ints]:
     return sites, np.concatenate([owners[is_edge], owners[is_edge], dots])
 
 
+def _as_complex(points: Floats) -> Floats:
+    """These sort as the rows would, but several times as fast."""
+    return points[:, 0] + 1j * points[:, 1]
+
+
 def _commonest(spots: Ints, labels: Ints, count: int) -> Ints:
     """For each spot, the label that most of its features have."""
     pairs, times = np.unique(spots.astype(np.int64) * count + labels, return_counts=True)
@@ -131,28 +141,27 @@ def _border_sites(sites: Floats, labels: Ints, progress: Progress) -> tuple[Floa
     return sites[kept], labels[kept]
 
 
-def _covered_ground(sites: Floats, progress: Progress) -> QgsGeometry:
+def _covered_ground(sites: Floats, tick: Tick) -> QgsGeometry:
     """An alpha shape with a margin: the triangles, links and points of the sites that span no wide gap."""
     sample = sites[:: 1 + len(sites) // 5000]
     spacing = np.quantile(cKDTree(sites).query(sample, [min(4, len(sites))])[0], 0.98) if len(sites) > 1 else 0.25
     gap = max(GAP_SPACINGS * spacing, min(GAP_SHARE, BARE_SPACINGS * spacing))
     margin = min(gap / 6, GAP_SHARE)
     # One site in each small square will do, since the margin covers the others.
-    sites = sites[np.unique(np.floor(sites / (0.6 * margin)), axis=0, return_index=True)[1]]
-    progress(0.0)
+    sites = sites[np.unique(_as_complex(np.floor(sites / (0.6 * margin))), return_index=True)[1]]
     every = np.vstack([sites, _FRAME])
-    triangles = Delaunay(every).simplices
+    triangles = cancellable(partial(Delaunay, every), tick).simplices
     sides = np.sort(np.stack([triangles, np.roll(triangles, 1, axis=1)], axis=-1), axis=-1)
     is_short = np.linalg.norm(every[sides[..., 0]] - every[sides[..., 1]], axis=-1) <= gap
     is_bare = ~is_short.all(axis=1)
-    bare = union([_polygon(every[corners]) for corners in triangles[is_bare]], lambda: progress(0.0))
+    bare = union([_polygon(every[corners]) for corners in triangles[is_bare]], tick)
     pieces = [_polygon(_FRAME).difference(bare)]
     loose, times = np.unique(sides[is_bare][is_short[is_bare]], axis=0, return_counts=True)
     pieces += [QgsGeometry(QgsLineString(*every[ends].T.tolist())) for ends in loose[times == 2]]
     lone = np.setdiff1d(np.arange(len(sites)), sides[is_short])
     pieces += [QgsGeometry(QgsPoint(*site)) for site in sites[lone].tolist()]
     # Going out too far and back again rounds the notches.
-    grown = union([piece.buffer(3 * margin, 6) for piece in pieces if not piece.isEmpty()], lambda: progress(0.0))
+    grown = union([piece.buffer(3 * margin, 6) for piece in pieces if not piece.isEmpty()], tick)
     return grown.buffer(-2 * margin, 6).removeInteriorRings((2 * gap) ** 2)
 
 

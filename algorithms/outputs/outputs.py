@@ -69,8 +69,10 @@ class Outputs:
         destination = self._destinations[name]
         progress = self._reporter.stage(f"Writing {destination.label.lower()}", 0.4)
         fields = output_fields(destination, features, columns)
-        cells = [*features.columns, *(column.cells() for column in columns)]
-        features.tick()
+        cells = list(features.columns)
+        for column in columns:
+            features.tick()
+            cells.append(column.cells())
         content = Content(fields, features.wkb_type, features.crs, features.wkbs, cells, features)
         self._write(destination, content, progress, [features, *columns])
         return fields.names()[features.fields.count() :]

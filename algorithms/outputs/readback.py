@@ -21,7 +21,12 @@ from .drafts import FULL_DISK
 OTHER_FORMAT = "Choose a GeoPackage, which holds everything. If the format is not the cause, the disk may be full."
 # The share by which a number may differ.
 ROUNDING = 1e-12
-_QUICK_READERS = {"f": ogr.Feature.GetFieldAsDouble, "i": ogr.Feature.GetFieldAsInteger64}
+# By the kind of a column's array. `GetField` takes six times as long.
+_QUICK_READERS = {
+    "f": ogr.Feature.GetFieldAsDouble,
+    "i": ogr.Feature.GetFieldAsInteger64,
+    "O": ogr.Feature.GetFieldAsString,
+}
 
 
 def count_problem(path: Path, count: int) -> str:

@@ -35,6 +35,7 @@ MAIN, KMEANS = "spatialclustering:spatialhierarchical", "spatialclustering:kmean
 TEN_CLUSTERS = {"FIELDS": FIELDS, "CLUSTERS": 10}
 MODEL = FOLDER / "model.json"
 POINT, POLYGON = 1, 3  # in WKB
+UTM = 32633
 RUNNING = ExitStack()
 
 
@@ -48,20 +49,17 @@ def package(name, make):
     ogr.UseExceptions()
     kind, wkbs, columns = make()
     crs = osr.SpatialReference()
-    crs.ImportFromEPSG(32633)
+    crs.ImportFromEPSG(UTM)
     dataset = ogr.GetDriverByName("GPKG").CreateDataSource(str(path))
-    layer = dataset.CreateLayer(name, crs, kind)
+    layer = dataset.CreateLayer(name, crs, kind, ["SPATIAL_INDEX=NO"])
     for field in columns:
         layer.CreateField(ogr.FieldDefn(field, ogr.OFTReal))
-    layer.StartTransaction()
-    feature = ogr.Feature(layer.GetLayerDefn())
-    for wkb, values in zip(wkbs, np.column_stack(list(columns.values())).astype(float)):
-        feature.SetFID(-1)
-        feature.SetGeometryDirectly(ogr.CreateGeometryFromWkb(wkb))
-        for index, value in enumerate(values.tolist()):
-            feature.SetField(index, value)
-        layer.CreateFeature(feature)
-    layer.CommitTransaction()
+    del layer, dataset
+    # Plain SQL, since GDAL's bindings take minutes over millions of features.
+    header = b"GP\0\1" + struct.pack("<i", UTM)
+    rows = zip((header + wkb for wkb in wkbs), *(column.astype(float).data for column in columns.values()))
+    with closing(sqlite3.connect(path)) as database, database:
+        database.executemany(f"INSERT INTO {name} VALUES (NULL, ?{', ?' * len(columns)})", rows)
     return str(path)
 
 
@@ -237,10 +235,10 @@ ROWS = [
         quick=True,
     ),
     row("main job, 100,000 polygons", large, within=3.5, quick=True),
-    row("the same through qgis_process", large, route=in_qgis_process, within=3.5),
+    row("main job, 100,000 through qgis_process", large, route=in_qgis_process, within=3.5),
     row("100,000 with the grey layer and the report", large, within=7, quick=True, **DIALOG),
     row("main job, 100 polygons", small),
-    row("the same through qgis_process", small, route=in_qgis_process),
+    row("main job, 100 through qgis_process", small, route=in_qgis_process),
     row("main job, 1,000,000 polygons", million, megabytes=1536),
     row("main job, 3,000,000 points", partial(point_layer, 3_000_000), megabytes=4096),
     classifying("classify, 1,000,000 polygons", million, within=2.5),
@@ -259,13 +257,11 @@ ROWS = [
         target=2,
         quick=True,
     ),
-    row("100,000 with the tree", large, OUTPUT_TREE="tree.gpkg"),
-    row("100,000 with dissolved clusters", large, OUTPUT_CLUSTERS="clusters.gpkg"),
+    row("100,000 with the tree and dissolved clusters", large, OUTPUT_TREE="tree.gpkg", OUTPUT_CLUSTERS="groups.gpkg"),
     *(
         row(f"{tool}, 100,000", large, f"spatialclustering:{tool}")
         for tool in ("regionalize", "territories", "skater", "hierarchical", "kmeans", "pam", "som")
     ),
-    row("territories through qgis_process", large, "spatialclustering:territories", in_qgis_process),
     row("territories, 100", small, "spatialclustering:territories"),
     row("regionalize, 100", small, "spatialclustering:regionalize"),
     row("neighbours with links, 100,000", large, "spatialclustering:neighbours", OUTPUT_LINKS="links.gpkg"),
@@ -279,8 +275,6 @@ if REAL_LAYERS.exists():
     ROWS += [
         row("England, smoothed deciles", england, "spatialclustering:smooth", FIELDS=deciles, GROUP_FIELD="IMD_decile"),
         row("25,357 addresses, territories with areas", houses, "spatialclustering:territories", OUTPUT_AREAS="a.gpkg"),
-        row("England, 32,844 areas", england, FIELDS=deciles),
-        row("England, with the dialog's outputs", england, FIELDS=deciles, **DIALOG),
+        row("England, 32,844 areas, with the dialog's outputs", england, FIELDS=deciles, **DIALOG),
         row("25,357 addresses, 50 m band, cut by means", houses, NEIGHBOURS=4, BAND=50, **addresses),
-        row("25,357 addresses, Thiessen, cut by means", houses, **addresses),
     ]
