@@ -111,7 +111,8 @@ def scattered_squares():
 
 def with_model(make_input):
     """The same input, once k-means has saved a model of a smaller layer."""
-    in_child(lambda: in_script(KMEANS, {**TEN_CLUSTERS, "OUTPUT_MODEL": MODEL.name}, medium())())
+    if not MODEL.exists():
+        in_child(lambda: in_script(KMEANS, {**TEN_CLUSTERS, "OUTPUT_MODEL": MODEL.name}, medium())())
     return make_input()
 
 
