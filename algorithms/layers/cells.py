@@ -39,7 +39,7 @@ def joined(parts: Sequence[Cells]) -> Cells:
     """The parts end to end. No value changes its type."""
     dtypes = {part.dtype for part in parts if part.count()}
     dtype = dtypes.pop() if len(dtypes) == 1 else object
-    return np.ma.concatenate([part.astype(dtype, copy=False) for part in parts])  # type: ignore[no-untyped-call]
+    return np.ma.concatenate([part.astype(dtype, copy=False) for part in parts])
 
 
 def value_types(cells: Cells) -> set[type]:

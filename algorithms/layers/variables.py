@@ -55,7 +55,7 @@ def with_weights(table: Table, features: Features, settings: ValueSettings, repo
         if unusable.any():
             raise ClusteringError(
                 f"The weight field “{name}” is {flaw} in {int(unusable.sum()):,} of the features, first in "
-                f"{features.mention(table.rows[unusable].min())}. Give each a weight from 0 up."
+                f"{features.mention(int(table.rows[unusable].min()))}. Give each a weight from 0 up."
             )
     if is_empty.any():
         fate = "left out" if missing == "omit" else "given the weight 0"

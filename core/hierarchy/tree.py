@@ -114,10 +114,10 @@ class Tree:
         """The codes of some nodes only, since they take much memory."""
         # A path is held as a number: bit i is set if step i goes right.
         right = self.children[:, 1][self._depths[self.children[:, 1]] <= CODE_STEPS]
-        turns, parts = np.zeros((2, self.n_nodes), np.intp)
-        turns[right], parts[self.roots] = 1 << (self._depths[right] - 1), np.arange(self.n_parts)
+        bits, parts = np.zeros((2, self.n_nodes), np.intp)
+        bits[right], parts[self.roots] = 1 << (self._depths[right] - 1), np.arange(self.n_parts)
         tick()
-        turns, parts = self._path_sums(turns), self._path_sums(parts) if self.n_parts > 1 else parts
+        turns, roots = self._path_sums(bits), tops(self.parents)
         prefixes, codes = [f"{part + 1}." for part in range(self.n_parts)], []
         steps = np.arange(np.clip(self._depths.max(), 1, CODE_STEPS))
         for block in blocks(len(nodes), len(steps)):
@@ -125,7 +125,7 @@ class Tree:
             some = nodes[block, None]
             letters = (ord("1") + (turns[some] >> steps & 1)) * (steps < self._depths[some])
             paths = letters.astype(np.uint32).view(f"U{len(steps)}").ravel().tolist()
-            codes += [prefixes[part] + path for part, path in zip(parts[some].ravel().tolist(), paths)]
+            codes += [prefixes[part] + path for part, path in zip(parts[roots[nodes[block]]].tolist(), paths)]
         return codes
 
     def cut(self, n_clusters: int) -> Ints:
