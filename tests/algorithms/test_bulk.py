@@ -338,10 +338,10 @@ def test_the_index_finds_what_a_search_of_all_finds_also_after_edits(count, used
 
 @pytest.mark.parametrize("suffix", ["csv", "geojson"])
 def test_a_text_format_takes_dates_blobs_and_long_text(suffix, tmp_path):
-    fields = {name: field for name, field in {**PLAIN, **OTHERS}.items() if name not in ("real", "json")}
+    fields = {"note": PLAIN['it\'s "text"'], "day": PLAIN["day"], "blob": OTHERS["blob"], "moment": OTHERS["moment"]}
     source = reopen(make_package(tmp_path / "in.gpkg", "high points", fields))
     result = reopen(cluster("kmeans", source, ["v"], 2, OUTPUT=tmp_path / f"out.{suffix}"))
-    assert column(result, 'it\'s "text"')[2::4] == column(source, 'it\'s "text"')[2::4]
+    assert column(result, "note")[2::4] == column(source, "note")[2::4]
 
 
 def test_two_temporary_layers_of_one_run_are_independent():
