@@ -101,8 +101,7 @@ class BaseMap:
         shapes = places.of(self.rows[is_located])
         radius = PIXELS_PER_MM * Symbols(POINTS, len(shapes)).point_size / 2
         if len(self.rows) < len(features) and shapes.dimension != POINT:
-            numbers = np.arange(len(shapes) + 1)
-            shapes = Shapes(len(shapes), shapes.find_anchors(places.tick), numbers, numbers[:-1], 0 * numbers[1:])
+            shapes = Shapes.simple(shapes.find_anchors(places.tick), POINT)
             radius *= 2
         elif shapes.dimension != POINT:
             radius = 1.5 if shapes.dimension == LINE and len(shapes) <= CROWDED else 0.7

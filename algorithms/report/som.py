@@ -32,10 +32,7 @@ def som_sections(result: Clustering, network: Som, weights: Floats) -> list[Sect
     corners = grid.outlines()
     rings = np.concatenate([corners, corners[:, :1]], axis=1)
     xy, size = in_pixels(rings.reshape(-1, 2), SIDE, MARGIN)
-    numbers = np.arange(len(grid) + 1)
-    neurons = rasterise(
-        Shapes(len(grid), xy, numbers * rings.shape[1], numbers[:-1], np.full(len(grid), POLYGON)), size, 1
-    )
+    neurons = rasterise(Shapes.simple(xy, POLYGON, rings.shape[1]), size, 1)
     is_border = edges_of(np.append(network.neuron_classes, NOTHING)[neurons], BORDER_WIDTH)
 
     def drawn(classes: Ints, colours: list[str], shrink: int) -> str:
