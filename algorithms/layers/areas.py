@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from qgis.core import QgsGeometry, QgsLineString, QgsPoint, QgsPolygon, QgsRectangle, QgsWkbTypes
@@ -12,11 +13,11 @@ from scipy.spatial import Delaunay, Voronoi, cKDTree
 from ...core.arrays import Floats, Ints, least_of_each, members
 from ...core.geometry.ground import Ground
 from ...core.geometry.shapes import Shapes
-from ...core.geometry.wkb import POINT
+from ...core.geometry.wkb import POINT, POLYGON
 from ...core.neighbours.graph import links
 from ...core.neighbours.rules import find_neighbours
-from ...core.progress import Progress
-from .dissolve import union
+from ...core.progress import Progress, Tick
+from .dissolve import cancellable, coverage_outlines, union
 from .places import Places
 
 # A gap is bare ground if it is this many times as wide as the sparser features lie apart, and this share of the map.
@@ -25,12 +26,13 @@ GAP_SPACINGS, GAP_SHARE = 4, 0.04
 BARE_SPACINGS = 30
 # Points that stand for the lines, in all.
 LINE_SITES = 200_000
-_FRAME = np.array([[-1.0, -1.1], [1.2, -1.0], [1.0, 1.3], [-1.1, 1.0]])
+# Four points far outside the map, which close the outer cells.
+_FRAME = 10 * np.array([[-1.0, -1.1], [1.2, -1.0], [1.0, 1.3], [-1.1, 1.0]])
 
 
 def cluster_areas(places: Places, rows: Ints, labels: Ints, count: int) -> Iterator[QgsGeometry | None]:
     """For each of `count` clusters a multipolygon. They do not overlap, and each holds its members."""
-    is_located = places.located[rows]
+    is_located, tick = places.located[rows], places.features.tick
     sites, owners = _sites(places.of(rows[is_located]))
     period = places.ground.period
     sites, seam = _unwrapped(sites, period)
@@ -45,15 +47,18 @@ def cluster_areas(places: Places, rows: Ints, labels: Ints, count: int) -> Itera
     origin = np.median(sites, axis=0)
     stretch = np.array([max(np.cos(np.radians(origin[1])), 0.1) if places.ground.is_geographic else 1.0, 1.0])
     stretch /= np.hypot(*np.ptp(sites, axis=0) * stretch) or 1000 / places.ground.unit
-    sites, spots = np.unique((sites - origin) * stretch, axis=0, return_inverse=True)
-    labels = _commonest(spots.ravel(), labels[is_located][owners], count)
-    ground = _covered_ground(sites, places.tick)
+    tick()
+    distinct, spots = np.unique(_as_complex((sites - origin) * stretch), return_inverse=True)
+    tick()
+    sites, labels = (
+        np.column_stack([distinct.real, distinct.imag]),
+        _commonest(spots, labels[is_located][owners], count),
+    )
+    ground = _covered_ground(sites, tick)
     to_layer = QTransform(1 / stretch[0], 0, 0, 1 / stretch[1], *origin.tolist())
     sites, labels = _border_sites(sites, labels, places.tick)
-    cells = Voronoi(np.vstack([sites, 10 * _FRAME]))
-    for group in members(labels, count):
-        polygons = [_polygon(cells.vertices[cells.regions[region]]) for region in set(cells.point_region[group])]
-        area = union(polygons, places.features.tick).intersection(ground) if polygons else QgsGeometry()
+    for area in _joined_cells(sites, labels, count, tick):
+        area = cancellable(partial(area.intersection, ground), tick)
         area.transform(to_layer)
         area = area if area.isGeosValid() else area.makeValid()  # rounding can fold a sliver
         area = area if earth is None else area.intersection(earth)
@@ -61,6 +66,23 @@ def cluster_areas(places: Places, rows: Ints, labels: Ints, count: int) -> Itera
         area.convertGeometryCollectionToSubclass(QgsWkbTypes.GeometryType.PolygonGeometry)
         area.convertToMultiType()
         yield None if area.isEmpty() else area
+
+
+def _joined_cells(sites: Floats, labels: Ints, count: int, tick: Tick) -> Iterator[QgsGeometry]:
+    """For each label the union of the Thiessen cells of its sites."""
+    diagram = cancellable(partial(Voronoi, np.vstack([sites, _FRAME])), tick)
+    # Sites that nearly coincide share a cell.
+    regions, labels = np.unique(np.column_stack([diagram.point_region[: len(sites)], labels]), axis=0).T
+    rings = [diagram.regions[region] for region in regions.tolist()]
+    corners = diagram.vertices[[corner for ring in rings for corner in (*ring, ring[0])]]
+    cells = Shapes.simple(corners, POLYGON, np.array([len(ring) + 1 for ring in rings]))
+    outlines = coverage_outlines(cells, labels, tick)
+    for label, group in enumerate(members(labels, count)):
+        if label in outlines:
+            yield outlines[label]
+        else:
+            polygons = [_polygon(diagram.vertices[rings[cell]]) for cell in group.tolist()]
+            yield union(polygons, tick) if polygons else QgsGeometry()
 
 
 def _sites(shapes: Shapes) -> tuple[Floats, Ints]:
@@ -79,6 +101,11 @@ def _sites(shapes: Shapes) -> tuple[Floats, Ints]:
     dots = np.flatnonzero(np.bincount(owners[is_edge], minlength=len(shapes)) == 0)
     sites = np.vstack([starts + inward, starts + steps[is_edge] - inward, shapes.find_anchors()[dots]])
     return sites, np.concatenate([owners[is_edge], owners[is_edge], dots])
+
+
+def _as_complex(points: Floats) -> Floats:
+    """These sort as the rows would, but several times as fast."""
+    return points[:, 0] + 1j * points[:, 1]
 
 
 def _commonest(spots: Ints, labels: Ints, count: int) -> Ints:
@@ -107,37 +134,34 @@ def _wrapped(area: QgsGeometry, seam: float, period: float) -> QgsGeometry:
 
 def _border_sites(sites: Floats, labels: Ints, progress: Progress) -> tuple[Floats, Ints]:
     """The sites beside another cluster, or on the rim. The others change no border between clusters."""
-    every = np.vstack([sites, 10 * _FRAME])
-    numbers = np.arange(len(every) + 1)
-    points = Shapes(len(every), every, numbers, numbers[:-1], np.full(len(every), POINT))
+    points = Shapes.simple(np.vstack([sites, _FRAME]), POINT)
     ends = np.array(links(find_neighbours(points, Ground(), "thiessen", progress=progress)))
     framed = np.append(labels, np.full(len(_FRAME), -1))
     kept = np.unique(ends[:, framed[ends[0]] != framed[ends[1]]])[: -len(_FRAME)]
     return sites[kept], labels[kept]
 
 
-def _covered_ground(sites: Floats, progress: Progress) -> QgsGeometry:
+def _covered_ground(sites: Floats, tick: Tick) -> QgsGeometry:
     """An alpha shape with a margin: the triangles, links and points of the sites that span no wide gap."""
     sample = sites[:: 1 + len(sites) // 5000]
     spacing = np.quantile(cKDTree(sites).query(sample, [min(4, len(sites))])[0], 0.98) if len(sites) > 1 else 0.25
     gap = max(GAP_SPACINGS * spacing, min(GAP_SHARE, BARE_SPACINGS * spacing))
     margin = min(gap / 6, GAP_SHARE)
     # One site in each small square will do, since the margin covers the others.
-    sites = sites[np.unique(np.floor(sites / (0.6 * margin)), axis=0, return_index=True)[1]]
-    progress(0.0)
-    every = np.vstack([sites, 10 * _FRAME])
-    triangles = Delaunay(every).simplices
+    sites = sites[np.unique(_as_complex(np.floor(sites / (0.6 * margin))), return_index=True)[1]]
+    every = np.vstack([sites, _FRAME])
+    triangles = cancellable(partial(Delaunay, every), tick).simplices
     sides = np.sort(np.stack([triangles, np.roll(triangles, 1, axis=1)], axis=-1), axis=-1)
     is_short = np.linalg.norm(every[sides[..., 0]] - every[sides[..., 1]], axis=-1) <= gap
     is_bare = ~is_short.all(axis=1)
-    bare = union([_polygon(every[corners]) for corners in triangles[is_bare]], lambda: progress(0.0))
-    pieces = [_polygon(10 * _FRAME).difference(bare)]
+    bare = union([_polygon(every[corners]) for corners in triangles[is_bare]], tick)
+    pieces = [_polygon(_FRAME).difference(bare)]
     loose, times = np.unique(sides[is_bare][is_short[is_bare]], axis=0, return_counts=True)
     pieces += [QgsGeometry(QgsLineString(*every[ends].T.tolist())) for ends in loose[times == 2]]
     lone = np.setdiff1d(np.arange(len(sites)), sides[is_short])
     pieces += [QgsGeometry(QgsPoint(*site)) for site in sites[lone].tolist()]
     # Going out too far and back again rounds the notches.
-    grown = union([piece.buffer(3 * margin, 6) for piece in pieces if not piece.isEmpty()], lambda: progress(0.0))
+    grown = union([piece.buffer(3 * margin, 6) for piece in pieces if not piece.isEmpty()], tick)
     return grown.buffer(-2 * margin, 6).removeInteriorRings((2 * gap) ** 2)
 
 

@@ -11,9 +11,10 @@ import numpy as np
 from ...core.arrays import Bools, Floats, Ints, blocks
 from ...core.geometry.ground import Ground
 from ...core.geometry.shapes import Shapes
+from ...core.geometry.wkb import HEADER, LINE_CODE
 from ...core.progress import Progress
 from .features import Features
-from .ground import LINE_HEADER, ground_of, is_known
+from .ground import ground_of, is_known
 
 
 @dataclass
@@ -28,7 +29,7 @@ class Places:
         """For every feature, whether it has a usable geometry."""
         return self._read[0]
 
-    @cached_property
+    @property
     def shapes(self) -> Shapes:
         """Of the located features."""
         return self._read[1]
@@ -40,6 +41,10 @@ class Places:
     @property
     def has_metres(self) -> bool:
         return is_known(self.features.crs) and self.ground.is_measurable
+
+    def forget_shapes(self) -> None:
+        """Free their memory for a step that needs none of them. They are read again if a later one does."""
+        self.__dict__.pop("_read", None)
 
     def of(self, rows: Ints) -> Shapes:
         """The shapes of some located features."""
@@ -81,7 +86,7 @@ def beside(places: Floats, references: Floats, period: float) -> Floats:
 
 def segments(starts: Floats, ends: Floats) -> Iterator[bytes]:
     """The WKB of straight lines between two sets of points; empty where a point is NaN."""
-    header = LINE_HEADER.pack(1, 2, 2)
+    header = HEADER.pack(1, LINE_CODE, 2)
     for block in blocks(len(starts), 4):
         corners = np.hstack([starts[block], ends[block]]).astype("<f8", order="C")
         for line, is_lost in zip(corners.view("V32").ravel().tolist(), np.isnan(corners).any(axis=1).tolist()):
