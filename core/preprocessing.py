@@ -97,7 +97,7 @@ class Preprocessor:
         if weights is not None:
             table, weights, ground = table[rows], relative(weights[rows]), None if ground is None else ground[rows]
         fills = np.array([usual_value(column, flag, weights) for column, flag in zip(table.T, is_category)])
-        transforms = _fit_transforms(table, weights, transform, transformed, is_category)
+        transforms = _fit_transforms(table, weights, transform, transformed, is_category, report)
         imputer = None
         if missing == "estimate":
             imputer = Imputer.fit(_forward(transforms, table), is_category, weights, lambda: report(0.0))
@@ -219,13 +219,19 @@ def _as_places(places: ArrayLike | None, count: int, share: float) -> Floats | N
 
 
 def _fit_transforms(
-    table: Floats, weights: Floats | None, transform: str, transformed: ArrayLike | None, is_category: Bools
+    table: Floats,
+    weights: Floats | None,
+    transform: str,
+    transformed: ArrayLike | None,
+    is_category: Bools,
+    progress: Progress,
 ) -> list[Transform]:
     is_chosen = ~is_category if transformed is None else np.asarray(transformed, bool)
     if is_chosen.shape != is_category.shape or (is_chosen & is_category).any():
         raise ClusteringError("Say once for each field whether to transform it. Categories cannot be transformed.")
     transforms = [Transform()] * len(is_chosen)
     for column in np.flatnonzero(is_chosen & (transform != "none")):
+        progress(0.0)
         known = known_values(table[:, column], weights)
         if transform == "ranks" or transformed is not None or needs_logarithm(*known):
             transforms[column] = Transform.fit(transform, *known)

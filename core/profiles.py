@@ -13,6 +13,7 @@ from .errors import ClusteringError
 from .margins import measure_margins
 from .neighbours.graph import as_graph, between_groups, parts
 from .neighbours.restrictions import within_districts
+from .progress import Progress, stage
 from .quality import explained, pseudo_f, silhouette
 from .sample_weights import or_ones
 from .table import Variable
@@ -87,7 +88,12 @@ class Profile:
 
 
 def profile(
-    values: ArrayLike, labels: ArrayLike, neighbours: object = None, *, sample_weight: ArrayLike | None = None
+    values: ArrayLike,
+    labels: ArrayLike,
+    neighbours: object = None,
+    *,
+    sample_weight: ArrayLike | None = None,
+    progress: Progress | None = None,
 ) -> Profile:
     """Score groups that exist already, such as districts or another program's clusters.
 
@@ -114,7 +120,9 @@ def profile(
     groups, places = np.unique(np.asarray(labels), return_inverse=True)
     graph = None if neighbours is None else as_graph(neighbours, len(space))
     touching = None if graph is None else between_groups(graph, places, len(groups))
-    margins = measure_margins(space, places, group_means(space.points, places, len(groups), space.weights), touching)
+    margins = measure_margins(
+        space, places, group_means(space.points, places, len(groups), space.weights), touching, stage(progress, 0, 0.5)
+    )
     return Profile(
         groups,
         np.bincount(places, space.weights).astype(float),

@@ -104,15 +104,8 @@ class Features:
 
     def label(self, row: int) -> str:
         """The feature's name, or else its id."""
-        return self.labels(slice(row, row + 1))[0]
-
-    def labels(self, rows: slice = slice(None)) -> list[str]:
-        """The label of every feature."""
-        ids, label_field = self.ids[rows].tolist(), self.source.label_field
-        if not label_field:
-            return list(map(str, ids))
-        names = self.cells(label_field)[rows].tolist()
-        return [as_text(fid if name is None else name) for fid, name in zip(ids, names)]
+        name = self.cells(self.source.label_field)[row : row + 1].tolist()[0] if self.source.label_field else None
+        return as_text(int(self.ids[row]) if name is None else name)
 
     def mention(self, row: int) -> str:
         """The feature as a message names it."""
