@@ -16,7 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
 
-from .arrays import Ints
+from .arrays import Floats, Ints
 from .distances import Space
 from .errors import ClusteringError
 from .neighbours.graph import Graph, parts
@@ -35,6 +35,8 @@ ABOVE_CHANCE, FAR_ABOVE_CHANCE = 1.5, 1.8
 class Refit:
     labels: Callable[[Space, Graph, int, Progress], Ints]  # on the whole map or on a patch, in so many regions
     shuffles: int  # the most that are worth their time
+    # Links the whole map anew for other values. Links that were chosen by likeness would favour the real ones.
+    relink: Callable[[Floats], Graph] | None = None
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ def against_chance(
             moved = space.take(drawn)
             moved.points[:, width:] = space.points[rows, width:]  # location stays where it is
             with suppress(ClusteringError):
+                own_graph = refit.relink(moved.points) if refit.relink else own_graph
                 found = refit.labels(moved, own_graph, count, stage(progress, done / shuffles, (done + 1) / shuffles))
                 shares.append(explained(scaled[drawn], found, moved.weights))
                 plain_shares.append(explained(scaled[drawn], found))
@@ -80,7 +83,7 @@ def against_chance(
         return Chance(fit, shares, len(rows), unweighted) if shares else None
 
     patch = _patch(graph)
-    if 2 * len(patch) < len(space) and len(patch) == PATCH_ROWS:
+    if not refit.relink and 2 * len(patch) < len(space) and len(patch) == PATCH_ROWS:
         share_of_count = -(-count * PATCH_ROWS // len(space))
         quick = shuffled(patch, max(share_of_count, min(count, PATCH_ROWS // 100)), stage(progress, 0, 0.2))
         if quick and quick.strength == "strong":

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from .arrays import Ints
 
 
-def components(count: int, ones: Ints, others: Ints) -> tuple[int, Ints]:
-    """The number of sets into which the pairs join `count` items, and the set of each item."""
-    return connected_components(coo_matrix((np.ones(len(ones), bool), (ones, others)), (count, count)), directed=False)
+def components(count: int, tails: Ints, heads: Ints) -> Ints:
+    """Labels for the groups that these pairs make of `count` things, in the order of the groups' first members."""
+    pairs = coo_matrix((np.ones(len(tails)), (tails, heads)), shape=(count, count)).tocsr()
+    return connected_components(pairs, directed=False)[1].astype(np.intp)

@@ -9,8 +9,9 @@ import numpy as np
 
 from .arrays import Floats, Ints, by_size
 from .comparison import compare
+from .components import components
 from .errors import ClusteringError
-from .neighbours.graph import Graph, components, links
+from .neighbours.graph import Graph, links
 from .preparation import Prepared, Warn
 from .progress import Progress, silent, stage
 from .variants import Variant

@@ -16,6 +16,7 @@ from ..results.clustering import Clustering
 from ..results.study import Study
 from ..settings import CutSettings, OutputSettings
 from .counting import check_count, chosen_count
+from .linking import relinking
 
 _COUNT_REASONS = {
     "count": "",
@@ -80,5 +81,5 @@ def cut_tree(study: Study, tree: Tree, linkage: str | None, cut: CutSettings) ->
         short_method={"ward": "Ward", "touching": "touching pairs"}.get(linkage, name),
         count_reason=reason,
         unconstrained=(free_name, fit_freely) if study.neighbourhood else None,
-        refit=Refit(fit_again, shuffles=9) if study.neighbourhood else None,
+        refit=Refit(fit_again, shuffles=9, relink=relinking(study.neighbourhood)) if study.neighbourhood else None,
     )

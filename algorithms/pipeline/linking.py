@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -77,6 +78,15 @@ def link_features(
     if len(joins[0]):
         neighbourhood.added = _reordered(from_links(len(rows), *joins), placed, rows)
     return neighbourhood
+
+
+def relinking(neighbourhood: Neighbourhood | None) -> Callable[[Floats], Graph] | None:
+    """What gives the links for other values of the same rows; None if values make no difference."""
+    if neighbourhood is None or not neighbourhood.has_crowds:
+        return None
+    places, rows = neighbourhood.places, neighbourhood.rows
+    settings, restrictions = neighbourhood.settings, neighbourhood.restrictions
+    return lambda values: link_features(places, rows, settings, restrictions, places.tick, values).graph
 
 
 @dataclass

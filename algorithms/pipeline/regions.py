@@ -20,6 +20,7 @@ from ..results.clustering import Clustering
 from ..results.study import Study
 from .counting import chosen_count
 from .hierarchies import grow_tree
+from .linking import relinking
 
 
 def search_regions(
@@ -32,7 +33,7 @@ def search_regions(
     border_lengths = cache(lambda: study.border_lengths(of_cells_too=True))
 
     def search(space: Space, graph: Graph, count: int, progress: Progress, tree: Tree | None = None) -> Ints:
-        is_whole = len(space) == len(study)  # bounds and lengths do not apply to a patch of the map
+        is_whole = len(space) == len(study)  # bounds do not apply to a patch of the map
         least, most = bounds if is_whole else (0.0, 0.0)
         return regionalize(
             space.points,
@@ -43,7 +44,7 @@ def search_regions(
             most,
             seed,
             compactness=compactness,
-            border_lengths=border_lengths() if is_whole else None,
+            border_lengths=border_lengths() if graph is study.graph else None,
             sample_weight=space.weights,
             progress=progress,
             tree=tree,
@@ -64,7 +65,7 @@ def search_regions(
         short_method="regionalized",
         count_reason="" if count else by_bounds,
         unconstrained=("k-means", fit_kmeans),
-        refit=Refit(search, shuffles=1),
+        refit=Refit(search, shuffles=1, relink=relinking(study.neighbourhood)),
         size_fields=sizes,
         bounds=bounds,
     )
@@ -98,7 +99,7 @@ def cut_spanning_tree(study: Study, method: str, asked: int, sizes: dict[str, Fl
         trials,
         short_method=SKATER_METHODS[method].replace(", full-order", ""),
         unconstrained=("k-means", fit_kmeans),
-        refit=Refit(fit_again, shuffles=9),
+        refit=Refit(fit_again, shuffles=9, relink=relinking(study.neighbourhood)),
         size_fields=sizes,
         bounds=(least, 0.0),
     )

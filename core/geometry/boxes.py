@@ -110,8 +110,8 @@ def overlapping_groups(boxes: Floats) -> list[Ints]:
     """The sets of boxes (west, south, east, north) that overlap or touch, directly or through others."""
     tree = BoxTree(boxes.T[:2], boxes.T[2:])
     ends = np.hstack([np.empty((2, 0), np.intp), *tree.search(*tree.siblings(), tree.overlap, silent)])
-    count, labels = components(len(boxes), *ends)
-    return members(labels, count)
+    labels = components(len(boxes), *ends)
+    return members(labels, int(labels.max()) + 1)
 
 
 def _z_order(centres: Floats, groups: Ints) -> Ints:

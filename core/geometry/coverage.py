@@ -34,7 +34,7 @@ def dissolve_coverage(shapes: Shapes, labels: Ints, tick: Tick) -> dict[int, byt
     is_kept[ones] = is_kept[others] = False
     if not is_kept.any():
         return {}
-    polygons = components(pieces[-1] + 1, pieces[ones], pieces[others])[1][pieces[is_kept]]
+    polygons = components(pieces[-1] + 1, pieces[ones], pieces[others])[pieces[is_kept]]
     tick()
     corners, next_corners = shapes.xy[tails[is_kept]], shapes.xy[heads[is_kept]]
     edges, sizes = _cycles(_successors(corners, next_corners, polygons, tick), tick)

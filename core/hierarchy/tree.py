@@ -105,13 +105,8 @@ class Tree:
         means = self.node_means(values - values[0])
         return np.abs(np.nan_to_num(means[self.children[:, 0]] - means[self.children[:, 1]])).max(axis=1, initial=0.0)
 
-    @cached_property
-    def codes(self) -> list[str]:
-        """Each node's path from its root: `1.` and then 1 for left or 2 for right, for up to 60 steps."""
-        return self.codes_of(np.arange(self.n_nodes))
-
     def codes_of(self, nodes: Ints, tick: Tick = tuple) -> list[str]:
-        """The codes of some nodes only, since they take much memory."""
+        """Each node's path from its root: `1.` and then 1 for left or 2 for right, for up to 60 steps."""
         # A path is held as a number: bit i is set if step i goes right.
         right = self.children[:, 1][self._depths[self.children[:, 1]] <= CODE_STEPS]
         bits, parts = np.zeros((2, self.n_nodes), np.intp)

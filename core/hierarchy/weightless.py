@@ -10,9 +10,10 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..arrays import Floats, Ints, blocks, tops
+from ..components import components
 from ..distances import Space
 from ..duplicates import distinct_rows
-from ..neighbours.graph import Graph, components, links
+from ..neighbours.graph import Graph, links
 from ..neighbours.spanning import spanning_links
 from ..pairwise import paired_norms
 from ..progress import Progress, Tick, stage

@@ -53,11 +53,6 @@ def parts(graph: Graph) -> tuple[int, Ints]:
     return int(count), labels.astype(np.intp)
 
 
-def components(count: int, tails: Ints, heads: Ints) -> Ints:
-    """Labels for the groups that these links make of `count` things, in the order of the groups' first members."""
-    return parts(sparse.coo_matrix((np.ones(len(tails)), (tails, heads)), shape=(count, count)).tocsr())[1]
-
-
 def between_groups(graph: Graph, labels: Ints, count: int) -> Graph:
     """The graph in which each of `count` groups of features is one node."""
     tails, heads = links(graph)

@@ -11,6 +11,7 @@ import math
 import numpy as np
 
 from ..arrays import ArrayLike, Floats, Ints, least_of_each
+from ..components import components
 from ..geometry.barriers import BarrierIndex
 from ..geometry.boxes import BoxTree
 from ..geometry.ground import STRAIGHT_LENGTH, Ground
@@ -19,7 +20,7 @@ from ..geometry.shapes import Shapes
 from ..progress import Progress, rising, stage
 from .detours import Detours
 from .gaps import GapSearch
-from .graph import Graph, components, parts
+from .graph import Graph, parts
 from .restrictions import district_numbers, within_districts
 from .spanning import spanning_links
 

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Ints, least_of_each, pair_keys
+from ..components import components
 from ..geometry.ground import Ground
 from ..geometry.measures import diagonals
 from ..geometry.outlines import Outlines
 from ..geometry.shapes import Shapes
 from ..progress import Progress, rising, stage
 from .borders import share_border
-from .graph import Graph, components, parts
+from .graph import Graph, parts
 from .rules import CONTACT_RULES, resolve_rule
 from .spanning import spanning_links
 

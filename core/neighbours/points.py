@@ -14,13 +14,14 @@ from scipy import sparse
 from scipy.spatial import cKDTree
 
 from ..arrays import Floats, Ints, batches, blocks
+from ..components import components
 from ..duplicates import equal_rows
 from ..geometry.ground import Ground
 from ..geometry.nearest import kd_tree, nearest_rows
 from ..geometry.shapes import Shapes
 from ..progress import Progress, stage
 from .crowds import CROWD, FindTraits, link_crowds
-from .graph import Graph, components
+from .graph import Graph
 from .limits import LinkCollector, check_link_count
 
 # Counting round one point in so many costs little beside the search itself.

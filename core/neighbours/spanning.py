@@ -10,8 +10,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
 from ..arrays import Floats, Ints, blocks, pair_keys, stable_order
+from ..components import components
 from ..progress import Tick
-from .graph import components
 
 # So many links take SciPy a few tenths of a second.
 KRUSKAL_BLOCK = 2**19

@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Bools
-from ..neighbours.graph import components
+from ..components import components
 from . import tuning
 from .budget import Budget
 from .moves import shift_borders

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Bools, Floats, Ints
-from ..neighbours.graph import components
+from ..components import components
 from .sums import sum_by_label, sums_by_label
 
 

@@ -11,10 +11,11 @@ from scipy.sparse.csgraph import breadth_first_order, dijkstra
 
 from ..arrays import Floats, Ints, group_means, least_in_runs
 from ..checks import LARGEST_VALUE
+from ..components import components
 from ..distances import middle_values
 from ..errors import ClusteringError
 from ..hierarchy.weightless import with_values_of_hosts
-from ..neighbours.graph import Graph, components, from_links, links, parts
+from ..neighbours.graph import Graph, from_links, links, parts
 from ..progress import Tick
 from ..reproducible import mean, squared_lengths, total
 from ..sample_weights import relative

@@ -24,7 +24,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Ints
-from ..neighbours.graph import components
+from ..components import components
 from ..reproducible import total
 from . import tuning
 from .annealing import anneal, polish

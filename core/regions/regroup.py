@@ -8,7 +8,7 @@ from itertools import chain, repeat
 import numpy as np
 
 from ..arrays import Floats, Ints, least_in_runs, ranges
-from ..neighbours.graph import components
+from ..components import components
 from ..neighbours.spanning import spanning_links
 from . import tuning
 from .budget import Budget

@@ -17,10 +17,11 @@ import numpy as np
 from ..arrays import ArrayLike, Ints, by_size
 from ..checks import as_table, check_cluster_count, random_numbers
 from ..choices import DEFAULT_COMPACTNESS
+from ..components import components
 from ..errors import ClusteringError
 from ..hierarchy.agglomerative import agglomerate
 from ..hierarchy.tree import Tree
-from ..neighbours.graph import as_graph, check_enough_clusters, components
+from ..neighbours.graph import as_graph, check_enough_clusters
 from ..progress import Progress, stage
 from ..sample_weights import as_weights, relative
 from ..selection import choose_cut

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from layers import column, groups, make_layer, points
+from reports import verdicts
 from running import BAND, NEAREST, THIESSEN, cluster, run
 
 WALL = "LineString(450 -1000,450 2000)"
@@ -65,3 +66,12 @@ def test_a_saved_tree_is_cut_as_a_fresh_run_is(tmp_path):
     fresh = cluster("spatialhierarchical", flats(), ["a", "b"], 9, WITHIN="district")
     assert by_flat(again, "CLUSTER_2") == by_flat(fresh)
     assert by_flat(again, "RUNNER_U_2") == by_flat(fresh, "RUNNER_UP")
+
+
+@pytest.mark.parametrize("tool", ["spatialhierarchical", "skater", "regionalize"])
+def test_links_to_the_most_alike_do_not_make_noise_a_pattern(tool, report):
+    random = np.random.default_rng(0)
+    layer = make_layer(
+        points(random.random((12, 2)).repeat(50, axis=0) * 500), a=random.normal(size=600), b=random.normal(size=600)
+    )
+    assert "no better than chance" in verdicts(report(tool, layer, ["a", "b"])[0])[0]

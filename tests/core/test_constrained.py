@@ -192,7 +192,7 @@ def test_no_links_and_one_link(linkage):
 def test_a_row_of_ties_gives_a_shallow_tree(linkage, step):
     _, graph = make_input(2000, "noise", "path")
     tree = agglomerate(step * np.arange(2000), linkage, neighbours=graph)
-    assert max(map(len, tree.codes)) < 40
+    assert max(map(len, tree.codes_of(np.arange(tree.n_leaves)))) < 40
 
 
 @pytest.mark.parametrize("linkage", LINKAGES)

@@ -72,8 +72,8 @@ def test_codes_leaves_and_cut_by_depth(forest, digits):
         left, right = sorted(tuple(sorted(members[node])) for node in pair)
         code = expected[tuple(sorted(left + right))]
         expected.update({left: code + "1", right: code + "2"})
-    assert tree.codes == [expected[tuple(sorted(rows))] for rows in members]
-    codes = np.array(tree.codes[: tree.n_leaves])
+    assert tree.codes_of(np.arange(tree.n_nodes)) == [expected[tuple(sorted(rows))] for rows in members]
+    codes = np.array(tree.codes_of(np.arange(tree.n_leaves)))
     assert (np.argsort(codes) == np.argsort(tree.starts[: tree.n_leaves])).all()
     assert partition(tree.cut_at_depth(digits)) == partition(np.array([code[: 2 + digits] for code in codes]))
 
@@ -92,6 +92,6 @@ def test_chain_of_100_000_leaves():
     )
     assert np.bincount(tree.cut(3)).tolist() == [count - 2, 1, 1]
     assert (tree.starts[:count] == np.arange(count)).all()
-    assert (tree.codes[0], tree.codes[count - 2]) == ("1." + "1" * 60, "1.12")
+    assert tree.codes_of(np.array([0, count - 2])) == ["1." + "1" * 60, "1.12"]
     assert tree.cut_at_depth(60).max() == 60
     assert np.bincount(tree.cut_at_gap(np.arange(count)[:, None] * 1.0, 10))[0] == 20

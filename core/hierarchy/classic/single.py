@@ -11,8 +11,8 @@ from __future__ import annotations
 import numpy as np
 
 from ...arrays import Floats, Ints
+from ...components import components
 from ...distances import Space
-from ...neighbours.graph import components
 from ...progress import Progress, stage
 from ..merges import Merges
 from .lists import Lists

@@ -27,7 +27,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints, group_starts, least_in_runs, tops
-from ...neighbours.graph import components
+from ...components import components
 from .centres import Centres
 from .clusters import ClusterGraph
 
