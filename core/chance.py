@@ -68,10 +68,10 @@ def against_chance(
 
     def shuffled(rows: Ints, count: int, progress: Progress) -> Chance | None:
         own_graph = graph if len(rows) == len(space) else graph[rows][:, rows].sorted_indices()
-        random, shares, plain_shares = np.random.default_rng(0), [], []
+        generator, shares, plain_shares = np.random.default_rng(0), [], []
         shuffles = int(np.clip(SHUFFLED_ROWS // len(rows), 1, refit.shuffles))
         for done in range(shuffles):
-            drawn = random.choice(len(space), len(rows), replace=False)
+            drawn = generator.choice(len(space), len(rows), replace=False)
             moved = space.take(drawn)
             moved.points[:, width:] = space.points[rows, width:]  # location stays where it is
             with suppress(ClusteringError):
