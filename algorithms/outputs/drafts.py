@@ -137,7 +137,7 @@ class Drafts:
         is_spatialite = first.suffix != ".gpkg"
         with gdal_failures():
             driver = gdal.GetDriverByName("SQLite" if is_spatialite else "GPKG")
-            driver.Create(str(draft), 0, 0, 0, gdal.GDT_Unknown, ["SPATIALITE=YES"] * is_spatialite)
+            driver.Create(str(draft), 0, 0, 0, gdal.GDT_Unknown, ["SPATIALITE=YES"] if is_spatialite else [])
         with self._copying_into(draft, tables, tick):
             pass
         self.path(first).unlink()

@@ -43,13 +43,14 @@ def count_problem(path: Path, count: int) -> str:
 
 def content_problem(path: Path, content: Content, progress: Progress) -> str:
     """The first way in which the file differs from what was written, with the remedy; "" if there is none."""
-    problem = f"the file cannot be read back. {OTHER_FORMAT}"
     with gdal_failures() as failures:
         dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR)
         if dataset and dataset.GetLayerCount():
-            difference = _first_difference(dataset.GetLayer(0), content, progress)
-            problem = f"{difference}. {OTHER_FORMAT}" if difference else problem * bool(failures)
-    return problem
+            if difference := _first_difference(dataset.GetLayer(0), content, progress):
+                return f"{difference}. {OTHER_FORMAT}"
+            if not failures:
+                return ""
+    return f"the file cannot be read back. {OTHER_FORMAT}"
 
 
 def _first_difference(layer: ogr.Layer, content: Content, progress: Progress) -> str:

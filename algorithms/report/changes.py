@@ -57,7 +57,9 @@ def _change_verdict(result: Clustering, earlier: Ints) -> Verdict:
     if study.settings.weight_field and (weighted := _moves(result, earlier, True)).sum():
         share = 1 - weighted.diagonal().sum() / weighted.sum()
         text += f"Those that changed hold {abs(share):.1%} of {study.title_of(study.settings.weight_field)}. "
-    return Verdict(lead, text + f"{len(earlier) - known:,} more had no earlier class." * (known < len(earlier)))
+    if known < len(earlier):
+        text += f"{len(earlier) - known:,} more had no earlier class."
+    return Verdict(lead, text)
 
 
 def _change_sections(result: Clustering, earlier: Ints, base_map: BaseMap) -> list[Section]:
@@ -91,12 +93,8 @@ def _change_sections(result: Clustering, earlier: Ints, base_map: BaseMap) -> li
             for row in firmest
         ]
         about = "The firmest changes come first. With a margin near 0, a feature has only just crossed into its class."
-        note = f"The first {MOST_ROWS} of {len(changed):,} are listed; all have CHANGED = 1." * (
-            len(changed) > MOST_ROWS
-        )
-        table = TextTable(
-            [study.features.kind.capitalize(), "Earlier", "Now", "Margin"], cells, note=note, open_rows=MOST_LISTED
-        )
+        headings = [study.features.kind.capitalize(), "Earlier", "Now", "Margin"]
+        table = TextTable(headings, cells, note=_rest_note(len(cells), len(changed), "CHANGED"), open_rows=MOST_LISTED)
         sections.append(Section(f"The {kinds} that changed", [about, table]))
     return sections
 
@@ -114,8 +112,10 @@ def _unusual_section(result: Clustering, is_unusual: Bools, base_map: BaseMap) -
     about = (
         "The lexical distance says how much a feature's values differ from those of its class. The farthest come first."
     )
-    note = f"The first {MOST_LISTED} of {len(unusual):,} are listed; all have UNUSUAL = 1." * (
-        len(unusual) > MOST_LISTED
-    )
+    note = _rest_note(len(rows), len(unusual), "UNUSUAL")
     table = TextTable([study.features.kind.capitalize(), "Class", "Lexical distance"], rows, note=note)
     return Section(f"Unusual {plural(study.features.kind)}", [about, table])
+
+
+def _rest_note(listed: int, count: int, field: str) -> str:
+    return f"The first {listed} of {count:,} are listed; all have {field} = 1." if listed < count else ""

@@ -35,7 +35,7 @@ def clustering_page(result: Clustering, base_map: BaseMap, own: Findings, script
         sections.append(contiguity_section(result, *result.unconstrained, stage(progress, 0.55, 0.7)))
     if not np.isnan(result.margins.margin).all():
         sections.append(borderline_section(result, names))
-    low = ". Low is usual, as distant ones may be alike" * (result.touching is not None)
+    low = ". Low is usual, as distant ones may be alike" if result.touching is not None else ""
     figures = [
         (f"{len(study):,}", f"of {counted(len(study.features), study.features.kind)} are in a {noun}"),
         (f"{result.explained:.1%}", f"of the variance explained: it lies between the {plural(noun)}, not inside them"),

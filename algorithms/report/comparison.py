@@ -87,8 +87,9 @@ def _verdict(labellings: list[Labelling], agreement: Agreement, kind: str) -> Ve
     if not any(pair.differing for pair in agreement.pairs.values()):
         return Verdict("The methods agree exactly.", "They differ at most in how they number the clusters.")
     index = worst.adjusted_rand
+    aside = ", the least alike," if len(labellings) > 2 else ""
     text = (
-        f"{labellings[one].name} and {labellings[other].name}{', the least alike,' * (len(labellings) > 2)} differ on "
+        f"{labellings[one].name} and {labellings[other].name}{aside} differ on "
         f"{worst.differing / worst.compared:.1%} of the {plural(kind)}."
     )
     if index >= CLOSE:
@@ -112,7 +113,7 @@ def _pairs_section(labellings: list[Labelling], agreement: Agreement) -> Section
         ]
         for name, note, (_, pair) in zip(names, notes, pairs)
     ]
-    note = f"The first {MOST_PAIRS} pairs are shown; the log has all." * (len(agreement.pairs) > MOST_PAIRS)
+    note = f"The first {MOST_PAIRS} pairs are shown; the log has all." if len(agreement.pairs) > MOST_PAIRS else ""
     table = TextTable(["Pair", "Compared", "Differing", "Share", "Adjusted Rand index"], rows, note=note)
     bars = charts.bars(names, indices, notes, charts.INK, range=[min(0, *indices), 1], title="Adjusted Rand index")
     return Section("Pair by pair", [RAND_INDEX, table, bars])
@@ -137,10 +138,10 @@ def _disputed_section(names: FeatureNames, labellings: list[Labelling], agreemen
     )
     groups, rows = members(kinds.ravel(), len(ways)), []
     for way in np.argsort(-sizes, kind="stable")[:MOST_ROWS].tolist():
-        examples = ", ".join(names.first(disputed[groups[way]], 5)) + ", …" * bool(sizes[way] > 5)
+        examples = ", ".join(names.first(disputed[groups[way]], 5)) + (", …" if sizes[way] > 5 else "")
         cells: list[Entry] = [examples, *(classes[label] for label in ways[way].tolist()), whole(sizes[way])]
         rows.append(cells)
     about = f"The {counted(len(disputed), 'feature')} on which they differ, by the way in which they do."
-    note = f"The {MOST_ROWS} commonest of {len(ways):,} ways are listed." * (len(ways) > MOST_ROWS)
+    note = f"The {MOST_ROWS} commonest of {len(ways):,} ways are listed." if len(ways) > MOST_ROWS else ""
     table = TextTable(["Features", *(labelling.name for labelling in labellings), "Count"], rows, note=note)
     return Section("Where they disagree", [about, table])

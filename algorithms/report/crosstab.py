@@ -22,11 +22,12 @@ def crosstab(
     shown = np.argsort(np.where(np.isin(partners, largest), partners, len(rows)), kind="stable")[:MOST_CLASSES].tolist()
 
     def cell(value: float, is_own: bool) -> Cell:
-        return amount(value)._replace(background=AGREED * is_own) if value else Cell("", 0, background=AGREED * is_own)
+        return (amount(value) if value else Cell("", 0))._replace(background=AGREED if is_own else "")
 
     cells = [
         [rows[row], *(cell(value, bool(partners[column] == row)) for column, value in zip(shown, values))]
         for row, values in zip(largest.tolist(), counts[largest][:, shown].toarray().tolist())
     ]
-    note = f"Only the {MOST_CLASSES} largest rows, and as many columns, are shown." * (max(counts.shape) > MOST_CLASSES)
+    is_cut_short = max(counts.shape) > MOST_CLASSES
+    note = f"Only the {MOST_CLASSES} largest rows, and as many columns, are shown." if is_cut_short else ""
     return TextTable([corner, *(columns[column] for column in shown)], cells, note=note)

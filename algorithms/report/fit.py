@@ -51,7 +51,8 @@ def count_section(result: Clustering, trials: Trials, progress: Progress) -> Sec
     others = sorted([count for count in notable if count != result.count][:3])
     rows: list[list[Entry]] = [[whole(count), f"It {words[notable[count]]}.", percent(fits[count])] for count in others]
     table = TextTable([plural(noun).capitalize(), "Why", "Variance explained"], rows, 2) if others else None
-    answer += f" Worth trying: {joined([f'{count:,}' for count in others])}." * bool(others)
+    if others:
+        answer += f" Worth trying: {joined([f'{count:,}' for count in others])}."
     about = (
         f"The lines show {trials.source}, and the diamond is this result. More {plural(noun)} always explain more. The "
         f"{index} allows for that, and peaks where they are best separated."

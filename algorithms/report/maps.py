@@ -167,12 +167,9 @@ def _snapped(shapes: Shapes) -> Shapes:
     """On a grid, without the vertices that fall on the one before. Neighbours still share their borders."""
     sample = sample_rows(len(shapes.xy) - 1, 20_000)
     tails, heads, cells = shapes.xy[sample], shapes.xy[sample + 1], float(CELLS_PER_PIXEL)
-    while (np.round(tails * cells) != np.round(heads * cells)).any(axis=1).sum() * len(shapes.xy) > MOST_VERTICES * len(
-        sample
-    ):
+    allowed = len(sample) * MOST_VERTICES / len(shapes.xy)
+    while cells > 1 and (np.round(tails * cells) != np.round(heads * cells)).any(axis=1).sum() > allowed:
         cells /= 2
-        if cells <= 1:
-            break
     xy, starts = np.round(shapes.xy * cells), shapes.ring_starts[:-1]
     is_kept = np.append(True, np.diff(xy[:, 0]).astype(bool) | np.diff(xy[:, 1]).astype(bool))
     is_kept[starts] = True

@@ -72,6 +72,7 @@ def left_out_section(result: Clustering, names: FeatureNames) -> Section:
     note = f"There are {len(commonest):,} reasons in all; the field LEFT_OUT has each feature's."
     table = TextTable(["Reason", "Features", "Count"], rows, 2, note=note if len(rows) < len(commonest) else "")
     warnings = study.reporter.warnings
-    further = [f"The log has {len(warnings) - MOST_WARNINGS:,} more remarks."] * (len(warnings) > MOST_WARNINGS)
-    blocks = [table if rows else "No feature was left out.", *warnings[:MOST_WARNINGS], *further]
+    blocks = [table if rows else "No feature was left out.", *warnings[:MOST_WARNINGS]]
+    if len(warnings) > MOST_WARNINGS:
+        blocks.append(f"The log has {len(warnings) - MOST_WARNINGS:,} more remarks.")
     return Section("What was left out, and other remarks", blocks)

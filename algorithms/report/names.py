@@ -12,7 +12,7 @@ from itertools import islice
 from ..layers.columns import as_text
 from ..layers.features import POLYGONS, Features
 
-# A report is handed on, so without the user's choice it takes only fields that name places, and never people.
+# A report is handed on, so without the user's choice it takes only fields whose name says that they hold places.
 _PLACE = "town|city|village|municipality|commune|district|county|region|province|department|country|place"
 _PLACE_FIELD = re.compile(rf"({_PLACE})(_?name)?", re.IGNORECASE)
 # In a layer of areas these are places too: NAME, name_long, NAME_2, AREANAME, LSOA11NM, nom.
@@ -38,8 +38,8 @@ class FeatureNames:
         return self.features.column(self.field)
 
     @cached_property
-    def _times(self) -> Counter[object]:
-        return Counter(self._cells)
+    def _times(self) -> Counter[str]:
+        return Counter(map(str, self._cells))
 
     def of(self, row: int) -> str:
         name = as_text(self._cells[row])[:LONGEST_NAME] if self.field else ""
@@ -47,7 +47,7 @@ class FeatureNames:
 
     def exactly(self, row: int) -> str:
         """With the id, where other features have the same name."""
-        is_shared = self.field and self._cells[row] and self._times[self._cells[row]] > 1
+        is_shared = self.field and self._cells[row] and self._times[str(self._cells[row])] > 1
         return f"{self.of(row)} (id {self.features.ids[row]})" if is_shared else self.of(row)
 
     def of_all(self, rows: list[int]) -> list[str]:

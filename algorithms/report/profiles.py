@@ -48,8 +48,10 @@ def cards(result: Clustering, names: FeatureNames, typical: Sequence[str]) -> li
 
 def further_card(result: Clustering) -> list[Card]:
     rest = result.sizes[MOST_CARDS:]
-    text = f"{counted(int(rest.sum()), result.study.features.kind)} in all, at most {rest.max(initial=0):,} in one."
-    return [Card(counted(len(rest), f"further {result.noun}"), REST, f"{text} See the tables below.")] * bool(len(rest))
+    if not len(rest):
+        return []
+    text = f"{counted(int(rest.sum()), result.study.features.kind)} in all, at most {rest.max():,} in one."
+    return [Card(counted(len(rest), f"further {result.noun}"), REST, f"{text} See the tables below.")]
 
 
 def _trait(profile: FieldProfile, title: str, label: int) -> str:
@@ -72,9 +74,9 @@ def _mean(profile: FieldProfile, label: int | None = None) -> Cell:
 def profile_sections(result: Clustering) -> list[Section]:
     profiles, titles, nouns = result.profiles, result.study.titles, plural(result.noun)
     ranked = sorted(range(len(profiles)), key=lambda field: -profiles[field].separation)[:MOST_FIELDS]
-    limits = f" The {MOST_FIELDS} of the {len(profiles)} fields that separate best are shown." * (
-        len(profiles) > MOST_FIELDS
-    )
+    limits = ""
+    if len(profiles) > MOST_FIELDS:
+        limits = f" The {MOST_FIELDS} of the {len(profiles)} fields that separate best are shown."
     shares = [profiles[field].separation for field in ranked]
     notes = [f"{share:.0%}" for share in shares]
     bars = charts.bars([titles[field] for field in ranked], shares, notes, charts.INK, range=[0, 1], tickformat=".0%")
@@ -94,7 +96,8 @@ def profile_sections(result: Clustering) -> list[Section]:
             f"A thick line is a {result.noun}'s mean, and the thin lines are up to {MOST_MEMBER_LINES} of its members. "
             "Click a number in the legend to hide it, or double-click to see it alone."
         )
-        about += f" The first {MOST_LINES} {nouns} are drawn." * (result.count > MOST_LINES)
+        if result.count > MOST_LINES:
+            about += f" The first {MOST_LINES} {nouns} are drawn."
         sections.append(Section(f"The {nouns} across the fields", [about, _parallel_coordinates(result, numeric)]))
     return sections
 

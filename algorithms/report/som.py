@@ -68,7 +68,8 @@ def som_sections(result: Clustering, network: Som, weights: Floats) -> list[Sect
         "in the data; where it crosses light ground, the classes blend."
     )
     fields = "Each field's value across the same neurons, in its own units."
-    fields += f" The first {MOST_FIELDS} fields are shown." * (len(titles) > MOST_FIELDS)
+    if len(titles) > MOST_FIELDS:
+        fields += f" The first {MOST_FIELDS} fields are shown."
     return [
         Section("The map of neurons", [about, Row(overview, 340)]),
         Section("Component planes", [fields, Row(planes, 170)]),

@@ -34,7 +34,7 @@ def _verdict(result: Clustering, means: Floats, variants: int) -> Verdict:
     def regions(is_named: Bools) -> str:
         numbers = [str(label + 1) for label in np.flatnonzero(is_named).tolist()]
         named = joined(numbers) if len(numbers) <= MOST_NAMED else listed(numbers, MOST_NAMED)
-        return f"region{'s' * (len(numbers) > 1)} {named}"
+        return f"regions {named}" if len(numbers) > 1 else f"region {named}"
 
     is_trusted, is_doubtful = means >= AGREEING, means < DOUBTFUL
     tried = f"The map was clustered in {counted(variants, 'other way')}."

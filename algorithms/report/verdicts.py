@@ -24,17 +24,22 @@ SHARP = 0.15
 
 
 def verdicts(result: Clustering, progress: Progress) -> list[Verdict]:
-    found = _bounds(result)
+    return [*_judgement(result, progress), *_bounds(result)]
+
+
+def _judgement(result: Clustering, progress: Progress) -> list[Verdict]:
     if not 1 < result.count < len(result.labels):
         text = f"With one {result.noun}, or one for each feature, nothing can be said of the fit."
-        return [Verdict("There is nothing to judge.", text, True), *found]
+        return [Verdict("There is nothing to judge.", text, True)]
     if result.classes is not None:  # they were made elsewhere
-        return [_reliance(result), *found]
+        return [_reliance(result)]
     is_dominated = result.weights.max() >= DOMINANT_SHARE * result.weights.sum()
     reality = _against_chance(result, result.refit, progress) if result.refit else _structure(result)
+    if reality and reality.is_caution:
+        return [_dominated(result), reality] if is_dominated else [reality]
     if is_dominated:  # outliers alone make any index look good, which then says nothing about the rest
-        return [_dominated(result), *([reality] if reality and reality.is_caution else []), *found]
-    return [*filter(None, [reality]), *([] if reality and reality.is_caution else [_reliance(result)]), *found]
+        return [_dominated(result)]
+    return [reality, _reliance(result)] if reality else [_reliance(result)]
 
 
 def _against_chance(result: Clustering, refit: Refit, progress: Progress) -> Verdict | None:
@@ -63,7 +68,7 @@ def _against_chance(result: Clustering, refit: Refit, progress: Progress) -> Ver
         advice = "Rely on the broadest contrasts only, and test them with the tool “Stability of regions”."
         return Verdict("The regions beat chance, but not by much.", f"{evidence} {advice}", True)
     times = f"{result.explained / chance.usual:.1f}".removesuffix(".0") if chance.usual else "many"
-    least = "at least " * (chance.rows < len(study))
+    least = "at least " if chance.rows < len(study) else ""
     return Verdict(f"The regions are a real pattern: they explain {least}{times} times what chance would.", evidence)
 
 

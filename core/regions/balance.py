@@ -68,7 +68,9 @@ def balanced_limits(totals: Floats, part_of: Ints, count: int, imbalance: float,
     for row, (sizes, sums) in enumerate(zip(totals, part_totals)) if imbalance else ():
         mean, share = total(sizes) / count, float(imbalance) / 100
         bounds = Bounds(mean * max(1 - share, 0), mean * (1 + share)).for_sums_of(sizes)
-        wanted = f"within {imbalance:g}% of the mean size of {mean:,.6g}" + f" (total {row + 1})" * (len(totals) > 1)
+        wanted = f"within {imbalance:g}% of the mean size of {mean:,.6g}"
+        if len(totals) > 1:
+            wanted += f" (total {row + 1})"
         if sizes.max() > bounds.high:
             raise FeatureError(
                 f"The size of {{feature}} alone is {amount(sizes.max())}, so its territory cannot be {wanted}. "
@@ -117,7 +119,7 @@ def _check_shares(fewest: Ints, most: Ints, part_of: Ints, sums: Floats, count: 
             row,
         )
     if len(faulty) or not fewest.sum() <= count <= most.sum():
-        parts = f" and no territory can span two of the {len(sums):,} detached parts" * (len(sums) > 1)
+        parts = f" and no territory can span two of the {len(sums):,} detached parts" if len(sums) > 1 else ""
         raise ClusteringError(
             f"{count:,} territories cannot all be {wanted}, since features cannot be divided{parts}. "
             f"Ask for another number of territories, or allow more imbalance, {EVEN}."

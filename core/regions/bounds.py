@@ -15,6 +15,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..checks import LARGEST_VALUE
 from ..errors import ClusteringError, FeatureError
+from ..wording import counted
 
 # A sum of fractions that equals a bound but for rounding is within it.
 ROUNDING = 1e-9
@@ -204,7 +205,7 @@ def _check_parts(limits: Limits, part_of: Ints, totals: Floats, wanted: Bounds) 
 def describe_part(part_of: Ints, part: int, totals: Floats) -> tuple[str, int]:
     """The subject of a `FeatureError` about a detached part, and the row that names it."""
     rows = np.flatnonzero(part_of == part)
-    held = f"{len(rows):,} feature{'s' * (len(rows) > 1)} and a size of {amount(totals[part])}"
+    held = f"{counted(len(rows), 'feature')} and a size of {amount(totals[part])}"
     return f"The detached part (island or district) that holds {{feature}}, with {held},", int(rows[0])
 
 

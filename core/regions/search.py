@@ -185,8 +185,11 @@ def _no_worse_than(
 def _near_miss(partition: Partition, size_bounds: Bounds, n_clusters: int) -> str:
     wanted = f"{n_clusters:,} connected regions" if n_clusters else "connected regions"
     smallest, largest = float(partition.sizes.min()), float(partition.sizes.max())
-    reached = [f"the smallest at {amount(smallest)}"] * bool(smallest < partition.bounds[0].max())
-    reached += [f"the largest at {amount(largest)}"] * bool(largest > partition.bounds[1].min())
+    reached = []
+    if smallest < partition.bounds[0].max():
+        reached.append(f"the smallest at {amount(smallest)}")
+    if largest > partition.bounds[1].min():
+        reached.append(f"the largest at {amount(largest)}")
     return (
         f"The search found no way to make {wanted} with a size of {size_bounds}, though the totals do not rule it out. "
         f"Its closest attempt had {np.count_nonzero(partition.violations):,} of {len(partition):,} regions outside the "

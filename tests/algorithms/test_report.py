@@ -101,6 +101,15 @@ def test_names_of_people_stay_out_unless_they_are_chosen(report):
     assert "Patient" in report("kmeans", layer, ["v"], CLUSTERS=2, LABEL_FIELD="name")[0]
 
 
+def test_a_list_field_can_name_the_features(report, tmp_path):
+    rows = [
+        {"type": "Feature", "geometry": None, "properties": {"v": v, "tags": ["mill", f"{v % 4}"]}} for v in range(8)
+    ]
+    path = tmp_path / "tagged.geojson"
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": rows}))
+    assert "mill" in words(report("kmeans", str(path), ["v"], CLUSTERS=2, LABEL_FIELD="tags")[0])
+
+
 @pytest.mark.parametrize("tool", ["regionalize", "skater"])
 def test_bounds_are_stated_and_unweighted_means_are_called_so(tool, report):
     settings = {"CLUSTERS": 4, "SIZE_FIELD": "BIR74", "MIN_SIZE": 40_000}
