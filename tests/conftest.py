@@ -1,5 +1,6 @@
 """Makes the checkout importable as `spatial_clustering`, whatever its folder is called."""
 
+import contextlib
 import hashlib
 import importlib.util
 import itertools
@@ -39,8 +40,11 @@ def same_everywhere(request):
 
     def check(answer):
         path = Path(folder, f"{hashlib.sha256(request.node.nodeid.encode()).hexdigest()}-{next(calls)}.npy")
-        if not path.exists():
-            np.save(path, answer)
+        # The runs go side by side. A link appears whole, and only once.
+        draft = path.with_suffix(f".{os.getpid()}.npy")
+        np.save(draft, answer)
+        with contextlib.suppress(FileExistsError):
+            os.link(draft, path)
         np.testing.assert_array_equal(answer, np.load(path))
 
     return check
