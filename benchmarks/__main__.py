@@ -37,7 +37,7 @@ def describe(row, ours, peer, verdict):
 def main():
     families = [module.name for module in pkgutil.iter_modules(rows.__path__)]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="only the headline rows")
+    parser.add_argument("--quick", action="store_true", help="only a few rows, for a quick check")
     parser.add_argument("--family", action="append", choices=families, help="only this family; may be repeated")
     parser.add_argument("--job", default="", help="only the rows whose job contains this text")
     options = parser.parse_args()
